@@ -1,0 +1,92 @@
+"""Settings, services, commands and diagnoses that plugins contribute."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+
+from attrs import frozen
+
+if TYPE_CHECKING:
+    from artemis_hookspecs.services import HostAPI
+
+__all__ = ["Command", "Contribution", "Diagnosis", "Invocation", "Service", "Setting"]
+
+T = TypeVar("T")
+
+
+@frozen
+class Contribution(Generic[T]):
+    plugin: str
+    value: T
+
+
+@frozen
+class Setting:
+    """A dotted key with a default, whose type is the setting's type."""
+
+    key: str
+    default: str | int | float | bool
+    help: str
+    choices: tuple[str, ...] = ()
+    minimum: float | None = None
+
+
+@frozen
+class Service:
+    """What `host.get(protocol)` returns. It is built on first use; import heavy libraries then.
+
+    If it has a `close` method, the host calls that when it closes.
+    """
+
+    protocol: type[Any]
+    build: Callable[["HostAPI"], object]
+
+
+class Invocation(Protocol):
+    """One use of the command line."""
+
+    @property
+    def args(self) -> Namespace: ...
+
+    @property
+    def json(self) -> bool:
+        """Whether `--json` was given."""
+
+    @property
+    def host(self) -> "HostAPI":
+        """The host on the chosen data folder, opened on first use."""
+
+    def open_host(self, home: Path) -> "HostAPI":
+        """A host on another data folder, closed when the command ends."""
+
+    def show(self, data: object, text: str | Callable[[], str]) -> None:
+        """Print the result on standard output: `data` with `--json`, otherwise `text`."""
+
+    def note(self, text: str) -> None:
+        """Print progress or advice on standard error."""
+
+
+@frozen
+class Command:
+    """An `artemis` command. `run` returns the exit status, or None for 0.
+
+    A name of two words, such as `plugin list`, joins the group of the first word. A command with
+    no `run` only describes its group.
+    """
+
+    name: str
+    help: str
+    run: Callable[[Invocation], int | None] | None = None
+    arguments: Callable[[ArgumentParser], object] = lambda _parser: None
+
+
+@frozen
+class Diagnosis:
+    """One line of `artemis doctor`. Only a `required` one that is not `ok` makes it exit 1."""
+
+    name: str
+    ok: bool
+    detail: str
+    remedy: str = ""
+    required: bool = False

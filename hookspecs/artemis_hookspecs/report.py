@@ -1,0 +1,129 @@
+"""The report document. Every format draws these blocks, so a new section reaches them all."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import BinaryIO, Literal, Protocol
+
+from attrs import frozen
+
+from artemis_hookspecs.records import Batch, Task, TaskRecord
+
+__all__ = [
+    "Block",
+    "Exports",
+    "Facts",
+    "FileRef",
+    "Image",
+    "Missing",
+    "Report",
+    "ReportFormat",
+    "Reports",
+    "Section",
+    "Table",
+    "TaskReport",
+    "Text",
+]
+
+
+@frozen
+class Text:
+    """Plain text, or Markdown where a format can draw it."""
+
+    text: str
+    style: Literal["plain", "heading", "code", "markdown"] = "plain"
+
+
+@frozen
+class Facts:
+    items: Mapping[str, str]
+
+
+@frozen
+class Table:
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@frozen
+class Image:
+    """A picture on disk. `evidence_id` is set where it is a task's stored evidence."""
+
+    path: Path
+    caption: str = ""
+    evidence_id: str = ""
+
+
+@frozen
+class FileRef:
+    name: str
+    path: Path
+    sha256: str = ""
+    evidence_id: str = ""
+
+
+@frozen
+class Missing:
+    """Says that something expected is not there, and why."""
+
+    reason: str
+
+
+Block = Text | Facts | Table | Image | FileRef | Missing
+
+
+@frozen
+class Section:
+    id: str
+    title: str
+    blocks: Sequence[Block]
+
+
+@frozen
+class TaskReport:
+    task: Task
+    sections: Sequence[Section]
+
+
+@frozen
+class Report:
+    """A task's or a batch's document. `tasks` reads one task at a time, each time it is called."""
+
+    title: str
+    language: str
+    batch: Batch | None
+    summary: Sequence[Section]
+    tasks: Callable[[], Iterable[TaskReport]]
+
+
+@frozen
+class ReportFormat:
+    name: str
+    suffix: str
+    media_type: str
+    write: Callable[[Report, BinaryIO], None]
+
+
+class Reports(Protocol):
+    """Builds the document. Provided by the `report` plugin. `language` defaults to the setting."""
+
+    def build(self, task_or_batch_id: str, language: str | None = None) -> Report: ...
+
+    def contributed(self, task: TaskRecord, language: str | None = None) -> Sequence[Section]:
+        """Only the sections that plugins add to a task."""
+
+
+class Exports(Protocol):
+    """Writes report files. Provided by the `export` plugin. A failure leaves no partial file."""
+
+    def formats(self) -> Sequence[ReportFormat]: ...
+
+    def task(
+        self, task_id: str, format: str, *, to: str | Path, language: str | None = None
+    ) -> Path: ...
+
+    def batch(
+        self, batch_id: str, format: str, *, to: str | Path, language: str | None = None
+    ) -> Path: ...
+
+    def packing(self, task_id: str) -> bool:
+        """Whether a report that holds this task is being written, in any process."""

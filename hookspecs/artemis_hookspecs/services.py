@@ -1,0 +1,256 @@
+"""The host, and the services that the kernel supplies: `host.get(Records)`."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, ParamSpec, Protocol, TypeVar
+
+from attrs import frozen
+
+from artemis_hookspecs.cases import Case
+from artemis_hookspecs.errors import Problem
+from artemis_hookspecs.extending import Contribution, Setting
+from artemis_hookspecs.manifest import Manifest, Package
+from artemis_hookspecs.records import (
+    Batch,
+    Event,
+    Evidence,
+    Judgement,
+    Quarantine,
+    Status,
+    Task,
+    TaskRecord,
+)
+
+__all__ = [
+    "Clock",
+    "HostAPI",
+    "Locks",
+    "Packages",
+    "Records",
+    "Resources",
+    "Settings",
+    "Storage",
+    "TaskFilter",
+    "Tasks",
+]
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+
+@frozen(kw_only=True)
+class TaskFilter:
+    """Which tasks to list. `text` is looked for in the id, case id, title and prompt."""
+
+    text: str = ""
+    batch_id: str | None = None
+    case_id: str | None = None
+    status: Sequence[Status] = ()
+    conclusion: Sequence[Judgement] = ()
+    after: str | None = None
+    """Only tasks that follow this one in the order asked for."""
+    before_time: datetime | None = None
+    """Only tasks submitted before this time."""
+
+
+class Tasks(Protocol):
+    """Submit, run, control and read tasks. Unknown ids raise `NotFoundError`."""
+
+    def submit(self, cases: Iterable[Case], title: str = "") -> Batch:
+        """Store a queued task for every round of every case, or raise and store none."""
+
+    def enqueue(self, case: Case) -> Task:
+        """Store one queued task that belongs to no batch."""
+
+    def execute(self, task_id: str) -> Task:
+        """Wait for a queued task's turn and resources, then run it on this thread."""
+
+    def run(self, case: Case) -> TaskRecord:
+        """Enqueue and execute one case."""
+
+    def attend(self, batch_id: str) -> AbstractContextManager[None]:
+        """Mark a batch as being worked through, so that later tasks wait for its queued ones."""
+
+    def needs(self, task_ids: Sequence[str]) -> Mapping[str, Mapping[str, bool]]:
+        """For each task, its resources' keys and whether other tasks compete for each."""
+
+    def pause(self, task_id: str) -> Task:
+        """Hold a queued task, or have a running one free its resources before its next call."""
+
+    def resume(self, task_id: str) -> Task: ...
+
+    def cancel(self, task_id: str) -> Task:
+        """End a task that has not started, or ask a started one to stop."""
+
+    def skip(self, task_id: str) -> Task:
+        """End a task that has not started as `skipped`."""
+
+    def rerun(self, task_ids: Iterable[str]) -> Batch:
+        """Submit the same cases again, one round each, with today's packages."""
+
+    def reverify(self, task_id: str, verdict: Judgement, note: str, by: str) -> Task:
+        """Append a person's judgement to a finished task."""
+
+    def delete(self, task_or_batch_id: str) -> int:
+        """Delete tasks that are not in progress, with all that only they refer to."""
+
+    def recover(self) -> int:
+        """Mark as `interrupted` the tasks whose process has died. Writes only if there are any."""
+
+    def find(self, prefix: str) -> Task | Batch:
+        """The task or batch whose id starts with `prefix`."""
+
+    def summary(self, task_id: str) -> Task: ...
+
+    def get(self, task_id: str, *, offset: int = 0, limit: int | None = None) -> TaskRecord:
+        """Everything about a task. `offset` and `limit` select a range of its steps."""
+
+    def evidence(self, evidence_id: str) -> Evidence: ...
+
+    def list(
+        self,
+        where: TaskFilter | None = None,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+        oldest_first: bool = False,
+    ) -> Sequence[Task]:
+        """Tasks in the order they were submitted, newest first."""
+
+    def count(self, where: TaskFilter | None = None) -> int: ...
+
+    def batch(self, batch_id: str) -> Batch: ...
+
+    def batches(self, *, limit: int | None = None, offset: int = 0) -> Sequence[Batch]:
+        """Batches, newest first."""
+
+
+class Packages(Protocol):
+    def read_manifest(self, folder: Path) -> Manifest:
+        """Validate a folder's `plugin.json`. Raises `InputError` with every problem."""
+
+    def install(self, path: str | Path) -> Package:
+        """Store a folder or ZIP. It stays disabled, and a version is never overwritten."""
+
+    def enable(self, package_id: str, version: str | None = None) -> Package:
+        """Grant a package what it declares. The default version is the newest."""
+
+    def disable(self, package_id: str) -> None: ...
+
+    def uninstall(self, package_id: str) -> None:
+        """Remove every version and its secrets. Unfinished tasks keep the one they pinned."""
+
+    def list(self) -> Sequence[Package]:
+        """Every installed or bundled version."""
+
+    def enabled(self) -> Sequence[Package]: ...
+
+    def set_secret(self, package_id: str, secret_id: str, value: str | None) -> None:
+        """Store or remove a secret. It cannot be read back."""
+
+    def secrets_set(self, package_id: str) -> frozenset[str]:
+        """Ids of the secrets that have a value."""
+
+
+class Settings(Protocol):
+    """Layers, weakest first: default, saved in the home, environment, `Host(settings=)`, case.
+
+    A package's settings have the keys `packages.<package id>.<setting id>`.
+    """
+
+    def declared(self) -> Sequence[Setting]: ...
+
+    def get(self, key: str, case: Case | None = None) -> Any: ...
+
+    def origin(self, key: str) -> str:
+        """The layer that the value comes from: `default`, `saved`, `environment` or `host`."""
+
+    def save(self, key: str, value: object) -> None:
+        """Check a value, or its spelling as text, and keep it in the home. None removes it."""
+
+
+class Records(Protocol):
+    """JSON values that plugins keep with a task. They are deleted with it."""
+
+    def get(self, namespace: str, task_id: str) -> Mapping[str, Any]:
+        """All of a task's values in a namespace, by key."""
+
+    def update(self, namespace: str, task_id: str, key: str, change: Callable[[Any], Any]) -> Any:
+        """Replace a value (None if absent) by `change(value)` in one write transaction.
+
+        If `change` raises, nothing is written. It may read from the host and must be quick.
+        """
+
+
+class Resources(Protocol):
+    def quarantined(self, *, include_released: bool = False) -> Sequence[Quarantine]: ...
+
+    def in_use(self) -> Mapping[str, str]:
+        """The id of the task that holds each resource."""
+
+    def release(self, resource: str, note: str, by: str) -> None:
+        """Lift a quarantine, after a person has checked the resource."""
+
+
+class Locks(Protocol):
+    """Locks across threads and processes in one home. A dead process holds none."""
+
+    def hold(self, name: str, timeout: float) -> AbstractContextManager[None]:
+        """Raises `ConflictError` if the lock is not free within `timeout` seconds."""
+
+    def held(self, name: str) -> bool: ...
+
+
+class Storage(Protocol):
+    def backup(self, destination: Path) -> None:
+        """Write a consistent copy of the home, without secrets, to a new folder."""
+
+    def check(self) -> Sequence[Problem]:
+        """Check the database, and every stored file against its hash."""
+
+    def collect_garbage(self) -> int:
+        """Remove files that nothing refers to. Returns the bytes freed."""
+
+
+class Clock(Protocol):
+    def now(self) -> datetime:
+        """The time in UTC. It never runs backwards within a host."""
+
+
+class HostAPI(Protocol):
+    """The host as plugins see it. Every method is synchronous and thread-safe."""
+
+    @property
+    def home(self) -> Path: ...
+
+    @property
+    def tasks(self) -> Tasks: ...
+
+    @property
+    def packages(self) -> Packages: ...
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def plugins(self) -> Sequence[str]:
+        """Names of the loaded extensions."""
+
+    def get(self, protocol: Callable[..., T]) -> T:
+        """The service for a Protocol. Raises `UnavailableError` naming its usual provider."""
+
+    def collect(
+        self, hook: Callable[P, Iterable[T]], /, *args: P.args, **kwargs: P.kwargs
+    ) -> Sequence[Contribution[T]]:
+        """Call a hook from `artemis_hookspecs.hooks` and gather what every plugin returns.
+
+        Raises `PluginError`, naming the plugin, if an implementation raises.
+        """
+
+    def first(self, hook: Callable[P, T | None], /, *args: P.args, **kwargs: P.kwargs) -> T | None:
+        """Call a first-result hook."""
+
+    def subscribe(self, listener: Callable[[Event], None]) -> Callable[[], None]:
+        """Hear this host's events until the returned function is called."""
