@@ -14,13 +14,19 @@ class Messages(Protocol):
         """`en` and every language that has a catalog, such as `zh`."""
 
     def choose(self, accepted: Sequence[str] = ()) -> str:
-        """The `language` setting; if that is `auto`, the best of `accepted` or the system's."""
+        """The `language` setting; if that is `auto`, the best of `accepted` or the system's.
 
-    def translations(self, language: str) -> NullTranslations: ...
+        `accepted` holds language tags such as `zh-CN`, the most wanted first.
+        """
+
+    def translations(self, language: str) -> NullTranslations:
+        """Raises `InputError` for a language that is not one of `languages`."""
 
     def label(self, vocabulary: str, value: str | None, language: str) -> str:
         """The word for a stored value, so that every page and report uses the same one.
 
         Vocabularies: `status`, `verdict` (None too), `count` (the keys of `Batch.counts`),
-        `outcome`, `step`, `source` and `mode`. An unknown value is returned as it is.
+        `outcome` (None too, and `verified` for a completed call whose effect was verified),
+        `step`, `source`, `mode` and `layer` (`conclusion`, `status`, `verdict`, `reverification`
+        and `review`). An unknown value is returned as it is.
         """

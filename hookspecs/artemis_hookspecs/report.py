@@ -9,20 +9,28 @@ from attrs import frozen
 from artemis_hookspecs.records import Batch, Task, TaskRecord
 
 __all__ = [
+    "BeforeAfter",
     "Block",
+    "Chart",
     "Exports",
     "Facts",
     "FileRef",
     "Image",
+    "Label",
     "Missing",
     "Report",
     "ReportFormat",
     "Reports",
     "Section",
+    "Share",
     "Table",
     "TaskReport",
     "Text",
+    "Tone",
 ]
+
+Tone = Literal["plain", "good", "bad", "warning", "muted"]
+"""A hint for colour. The words must say the same without it; only a pass is `good`."""
 
 
 @frozen
@@ -31,26 +39,61 @@ class Text:
 
     text: str
     style: Literal["plain", "heading", "code", "markdown"] = "plain"
+    tone: Tone = "plain"
+
+
+@frozen
+class Label:
+    """A value in `Facts` or a `Table` that has a tone or leads to a task. `str` gives its text."""
+
+    text: str
+    tone: Tone = "plain"
+    task_id: str = ""
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @frozen
 class Facts:
-    items: Mapping[str, str]
+    items: Mapping[str, str | Label]
 
 
 @frozen
 class Table:
+    """Every row has a cell for each header. `widths` are relative; by default they are equal."""
+
     headers: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[str | Label]]
+    widths: Sequence[float] = ()
+
+
+@frozen
+class Share:
+    label: str
+    count: int
+    tone: Tone = "muted"
+
+
+@frozen
+class Chart:
+    """The parts of a whole, drawn as bars that carry their labels and counts."""
+
+    shares: Sequence[Share]
 
 
 @frozen
 class Image:
-    """A picture on disk. `evidence_id` is set where it is a task's stored evidence."""
+    """A picture on disk. `evidence_id` is set where it is a task's stored evidence.
+
+    `marks` are the points where an action started and ended, as `(x, y)` fractions of the
+    picture's width and height. Formats draw them over the picture and leave its pixels alone.
+    """
 
     path: Path
     caption: str = ""
     evidence_id: str = ""
+    marks: Sequence[tuple[float, float]] = ()
 
 
 @frozen
@@ -68,7 +111,15 @@ class Missing:
     reason: str
 
 
-Block = Text | Facts | Table | Image | FileRef | Missing
+@frozen
+class BeforeAfter:
+    """Two pictures of one target, side by side. Captions and reasons say which is which."""
+
+    before: Image | Missing
+    after: Image | Missing
+
+
+Block = Text | Facts | Table | Chart | Image | BeforeAfter | FileRef | Missing
 
 
 @frozen

@@ -1,0 +1,90 @@
+"""The `Messages` service."""
+
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from gettext import GNUTranslations, NullTranslations
+from io import BytesIO
+from pathlib import Path
+
+from babel.messages.catalog import Catalog
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import PoFileError, read_po
+
+from artemis_builtins.messages.vocabulary import VOCABULARY
+from artemis_hookspecs import Contribution, HostAPI, InputError, PluginError, hooks
+
+
+class Catalogs:
+    def __init__(self, host: HostAPI) -> None:
+        self._settings = host.settings
+        self._files: dict[str, list[Contribution[Path]]] = defaultdict(list, en=[])
+        for folder in host.collect(hooks.artemis_catalogs):
+            for path in sorted(Path(folder.value).glob("*.po")):
+                self._files[path.stem].append(Contribution(folder.plugin, path))
+        self._merged: dict[str, NullTranslations] = {}
+
+    def languages(self) -> Sequence[str]:
+        return tuple(self._files)
+
+    def choose(self, accepted: Sequence[str] = ()) -> str:
+        if (setting := self._settings.get("language")) != "auto":
+            return str(setting)
+        known = {language.lower(): language for language in self._files}
+        for tag in [*accepted, *_system_languages()]:
+            full = tag.lower().replace("-", "_")
+            if language := known.get(full) or known.get(full.partition("_")[0]):
+                return language
+        return "en"
+
+    def translations(self, language: str) -> NullTranslations:
+        if language not in self._files:
+            known = ", ".join(self._files)
+            raise InputError(f"there is no language '{language}'; choose one of: {known}")
+        if language not in self._merged:
+            self._merged[language] = _merge(self._files[language])
+        return self._merged[language]
+
+    def label(self, vocabulary: str, value: str | None, language: str) -> str:
+        if english := VOCABULARY.get(vocabulary, {}).get(value):
+            return self.translations(language).pgettext("vocabulary", english)
+        return value or ""
+
+
+def _merge(files: Sequence[Contribution[Path]]) -> NullTranslations:
+    """One catalog from many. Where two translate the same text, the first plugin's stands."""
+    if not files:
+        return NullTranslations()
+    catalogs = [_read(file) for file in files]
+    merged = Catalog(locale=catalogs[0].locale_identifier, fuzzy=False)
+    for catalog in catalogs:
+        for message in catalog:
+            if message.id and any(message.string or ()) and not message.fuzzy:
+                merged[message.id] = message
+    compiled = BytesIO()
+    write_mo(compiled, merged)
+    compiled.seek(0)
+    return GNUTranslations(compiled)
+
+
+def _read(file: Contribution[Path]) -> Catalog:
+    try:
+        with file.value.open(encoding="utf-8-sig") as lines:
+            return read_po(lines, locale=file.value.stem, abort_invalid=True)
+    except (OSError, ValueError, PoFileError) as error:
+        raise PluginError(file.plugin, f"cannot read the catalog {file.value}: {error}") from error
+
+
+def _system_languages() -> list[str]:
+    # The order is gettext's. Babel's own also asks LC_CTYPE, which Python sets to C.UTF-8 when
+    # the locale that LANG names is not installed.
+    for variable in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"):
+        if value := os.environ.get(variable):
+            return [name.partition(".")[0] for name in value.split(":")]
+    if sys.platform == "win32":
+        import ctypes
+        import locale
+
+        return [locale.windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "en")]
+    return []
