@@ -1,11 +1,31 @@
-"""What plugins need to add pages to the console."""
+"""What plugins need to add pages and API routes to the console."""
 
-from collections.abc import Awaitable, Callable, MutableMapping
-from typing import Any, Protocol
+from collections.abc import Awaitable, Callable, Mapping, MutableMapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from attrs import frozen
+from attrs import field, frozen
 
-__all__ = ["Markdown", "NavigationLink", "WebApp"]
+from artemis_hookspecs.errors import ConflictError
+from artemis_hookspecs.records import Task, TaskRecord
+
+if TYPE_CHECKING:
+    from starlette.requests import Request
+    from starlette.routing import BaseRoute
+
+__all__ = [
+    "ApiCall",
+    "CodedConflict",
+    "Console",
+    "Markdown",
+    "NavigationLink",
+    "Neighbours",
+    "Operation",
+    "Page",
+    "TaskView",
+    "TaskViewPart",
+    "WebApp",
+]
 
 Message = MutableMapping[str, Any]
 AsgiApp = Callable[
@@ -23,16 +43,129 @@ class NavigationLink:
     order: int = 100
 
 
+class CodedConflict(ConflictError):
+    """A conflict that API clients tell from others by its `code`."""
+
+    def __init__(self, code: str, message: str) -> None:
+        self.code = code
+        super().__init__(message)
+
+
+@frozen
+class ApiCall:
+    """A request whose `query` and `body` fit the operation's schemas.
+
+    `actor` is the embedding application's signed-in user, or `console`.
+    """
+
+    path: Mapping[str, str]
+    query: Mapping[str, Any]
+    body: Any
+    actor: str
+
+
+@frozen
+class Operation:
+    """One route of the JSON API. The OpenAPI document is written from these.
+
+    `handle` runs in a worker thread. It returns a value of the type `returns`, which is sent as
+    JSON, or a Starlette response if `returns` is `bytes`. `NotFoundError` becomes 404,
+    `ConflictError` and `UnavailableError` 409, and any other `InputError` 422.
+    """
+
+    method: Literal["GET", "POST", "PUT", "DELETE"]
+    path: str
+    summary: str
+    handle: Callable[[ApiCall], object]
+    returns: Any
+    query: Mapping[str, Mapping[str, Any]] = field(factory=dict, kw_only=True)
+    """A JSON Schema for each query parameter. All are optional."""
+    body: Mapping[str, Any] | None = field(default=None, kw_only=True)
+    """The JSON Schema of the request body."""
+    status: int = field(default=200, kw_only=True)
+
+
+class Page(Protocol):
+    """One request for a page."""
+
+    @property
+    def request(self) -> "Request": ...
+
+    @property
+    def language(self) -> str: ...
+
+    def url(self, path: str, **query: object) -> str:
+        """A link to one of the console's paths, wherever the console is mounted."""
+
+    def render(self, template: Path, **context: object) -> str:
+        """Draw a Jinja template, with autoescaping and the message catalog.
+
+        It can extend `layout.html` and import `parts.html`, and is given `page`, `url`,
+        `static(plugin, file)` and `label(vocabulary, value)`.
+        """
+
+
+@frozen
+class Neighbours:
+    """A task's place in a list. `position` starts at 1, and is None if it is not in the list."""
+
+    scope: Literal["batch", "history"]
+    position: int | None
+    total: int
+    previous: str | None
+    next: str | None
+
+
+class Console(Protocol):
+    """Builds the routes that `artemis_routes` returns. Provided by the `web` plugin."""
+
+    def page(self, path: str, draw: Callable[[Page], str]) -> "BaseRoute":
+        """A page. `draw` runs in a worker thread; an `ArtemisError` becomes an error page."""
+
+    def api(self, operation: Operation) -> "BaseRoute":
+        """A JSON route that is checked against its schemas and described in OpenAPI."""
+
+    def static(self, plugin: str, folder: Path) -> "BaseRoute":
+        """Serve a folder's scripts and styles, to anyone, as `static(plugin, file)`."""
+
+    def batch_neighbours(self, task: Task) -> Neighbours | None:
+        """A task's place among its batch's finished tasks, or None if it has no batch."""
+
+
+@frozen
+class TaskView:
+    """A task's page as it is being drawn. `task.steps` holds only the steps on screen."""
+
+    page: Page
+    task: TaskRecord
+    previous_url: str | None
+    next_url: str | None
+
+
+@frozen
+class TaskViewPart:
+    """Trusted HTML for one place on a task's page.
+
+    `left` and `right` are beside the player, `left_tools` and `right_tools` in its title bar.
+    `replaces` holds ids of report sections that this part shows, so that the page leaves them out.
+    """
+
+    slot: Literal["head", "left_tools", "right_tools", "left", "player", "right"]
+    html: str
+    replaces: tuple[str, ...] = ()
+
+
 class WebApp(Protocol):
     """The console and HTTP API. Provided by the `web` plugin."""
 
     def asgi(self, token: str | None) -> AsgiApp:
-        """The application. With no token, whoever mounts it must authenticate requests."""
+        """The application. With no token, whoever mounts it authenticates and checks `Host`."""
 
     def serve(self, port: int, ready: Callable[[str], None], path: str = "/") -> None:
         """Listen on loopback until interrupted. Port 0 takes a free one.
 
-        `ready` gets a link to `path` that signs a browser in.
+        `ready` gets a link to `path` that signs a browser in. The token is `ARTEMIS_TOKEN`, or
+        else a new one.
         """
 
 
