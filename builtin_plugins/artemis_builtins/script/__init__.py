@@ -1,0 +1,68 @@
+"""Case files, and the runner that carries out their steps without a model."""
+
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from artemis_hookspecs import (
+    Case,
+    CaseReader,
+    Command,
+    HostAPI,
+    Invocation,
+    Run,
+    Runner,
+    Setting,
+    Verdict,
+    hookimpl,
+)
+
+
+@hookimpl
+def artemis_settings() -> Iterable[Setting]:
+    yield Setting(
+        "script.timeout",
+        10.0,
+        "Seconds that a selector or `expect` waits for the screen",
+        minimum=0,
+    )
+
+
+@hookimpl
+def artemis_case_readers() -> Iterable[CaseReader]:
+    yield CaseReader("yaml", (".yaml", ".yml", ".json"), _read)
+
+
+@hookimpl
+def artemis_runners() -> Iterable[Runner]:
+    yield Runner("script", _run, _prepare)
+
+
+@hookimpl
+def artemis_commands() -> Iterable[Command]:
+    yield Command("schema", "Print the JSON Schema of case files, for editors", _print_schema)
+
+
+def _read(path: Path) -> Sequence[Case]:
+    from artemis_builtins.script.case_file import read
+
+    return read(path)
+
+
+def _prepare(host: HostAPI, case: Case) -> Case:
+    from artemis_builtins.script.prepare import prepare
+
+    return prepare(host, case)
+
+
+def _run(run: Run) -> Verdict:
+    from artemis_builtins.script.runner import Script
+
+    return Script(run).run()
+
+
+def _print_schema(invocation: Invocation) -> None:
+    from artemis_builtins.script.schema import published
+
+    schema = published()
+    invocation.show(schema, json.dumps(schema, indent=2))

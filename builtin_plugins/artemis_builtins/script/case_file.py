@@ -1,0 +1,113 @@
+"""Reads a YAML or JSON case file."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from artemis_builtins.script.document import MAX_BYTES, Document
+from artemis_builtins.script.faults import Fault, shorten
+from artemis_builtins.script.references import leaves
+from artemis_builtins.script.scalars import typed
+from artemis_builtins.script.schema import CASE_FILE
+from artemis_builtins.script.shape import shape_faults
+from artemis_builtins.script.steps import step_faults
+from artemis_hookspecs import Case, InputError, OriginalCase, Problem
+
+
+def read(path: Path) -> list[Case]:
+    document = Document(_text(path), str(path))
+    if document.data is None:
+        raise InputError([Problem(f"{path}:1", "is empty; a case file lists its `cases:`")])
+    if isinstance(document.data, list):
+        raise InputError([Problem(f"{path}:1", "is a list; put it under the key `cases:`")])
+    data = typed(document.data, CASE_FILE)
+    misshapen = shape_faults(data, CASE_FILE)
+    document.refuse([*misshapen, *_faults(data, misshapen, document)])
+    folder = str(path.resolve().parent)
+    return [
+        _case(case, data, folder, f"{path}:{document.line(('cases', index))}")
+        for index, case in enumerate(data["cases"])
+    ]
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError([Problem(str(path), f"is over {MAX_BYTES // 10**6} MB; split it")])
+        return content.decode(json.detect_encoding(content))
+    except OSError as error:
+        raise InputError([Problem(str(path), f"cannot be read: {error.strerror}")]) from None
+    except UnicodeDecodeError as error:
+        line = content[: error.start].count(b"\n") + 1
+        advice = "is not UTF-8 text; save the file again with the encoding UTF-8"
+        raise InputError([Problem(f"{path}:{line}", advice)]) from None
+
+
+def _faults(data: Any, misshapen: list[Fault], document: Document) -> Iterator[Fault]:
+    if not isinstance(data, dict) or not isinstance(data.get("cases"), list):
+        return
+    by_case = defaultdict(list)
+    for fault in misshapen:
+        if fault.at[:1] == ("cases",) and len(fault.at) > 1:
+            by_case[fault.at[1]].append(Fault(fault.at[2:], fault.message))
+    first_lines: dict[str, int] = {}
+    for index, case in enumerate(data["cases"]):
+        if not isinstance(case, dict):
+            continue
+        yield from (f.under("cases", index) for f in _case_faults(case, data, by_case[index]))
+        if isinstance(case.get("id"), str):
+            case_id, at = case["id"].strip(), ("cases", index, "id")
+            if case_id in first_lines:
+                yield Fault(
+                    at, f"'{shorten(case_id)}' is also the id on line {first_lines[case_id]}"
+                )
+            first_lines.setdefault(case_id, document.line(at))
+
+
+def _case_faults(
+    case: dict[str, Any], shared: dict[str, Any], misshapen: list[Fault]
+) -> Iterator[Fault]:
+    if "steps" not in case and "prompt" not in case and not any(f.at for f in misshapen):
+        yield Fault((), "needs `steps` or a `prompt`")
+    if not isinstance(case.get("steps"), list):
+        return
+    if case.get("mode", "script") != "script":
+        yield Fault(("mode",), "a case with `steps` runs in the mode `script`")
+    declared = [shared.get("apps", {}), case.get("apps", {})]
+    apps = [*declared[0], *declared[1]] if all(isinstance(d, dict) for d in declared) else None
+    in_steps = [Fault(f.at[1:], f.message) for f in misshapen if f.at[:1] == ("steps",)]
+    yield from (fault.under("steps") for fault in step_faults(case["steps"], in_steps, apps))
+
+
+def _case(case: dict[str, Any], shared: dict[str, Any], folder: str, origin: str) -> Case:
+    both = shared | case
+    apps = shared.get("apps", {}) | case.get("apps", {})
+    settings = {
+        ".".join(map(str, at)): str(value).replace("${dir}", folder)
+        for layer in (shared, case)
+        for at, value in leaves(layer.get("settings", {}))
+    }
+    original = {key: text or "" for key, text in case.get("original", {}).items()}
+    return Case(
+        case["id"].strip(),
+        case["title"].strip(),
+        case.get("prompt", ""),
+        steps=case.get("steps", []),
+        mode="script" if "steps" in case else both.get("mode", "flash"),
+        plugins=tuple(dict.fromkeys([*_plugins(shared), *_plugins(case)])),
+        device=both.get("device", ""),
+        apps={name: [arg.replace("${dir}", folder) for arg in apps[name]] for name in apps},
+        rounds=int(both.get("rounds", 1)),
+        settings=settings,
+        original=OriginalCase(**original) if original else None,
+        origin=origin,
+    )
+
+
+def _plugins(layer: Mapping[str, Any]) -> list[str]:
+    ids = layer.get("plugins", [])
+    return ids.replace(",", " ").replace("，", " ").split() if isinstance(ids, str) else list(ids)

@@ -1,0 +1,90 @@
+"""Checks a script case before it is stored, and works out what it needs."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from attrs import evolve
+
+from artemis_builtins.script.document import MAX_DEPTH, Document
+from artemis_builtins.script.faults import Fault, suggest
+from artemis_builtins.script.references import SECRET, references
+from artemis_builtins.script.scalars import is_json, typed
+from artemis_builtins.script.schema import STEPS
+from artemis_builtins.script.shape import shape_faults
+from artemis_builtins.script.steps import Step, parse, step_faults
+from artemis_hookspecs import Case, HostAPI, InputError, Problem, Tool
+
+Declarations = Mapping[str, Mapping[str, Tool]]
+
+
+def visual_package(case: Case) -> str:
+    """The package that carries out the visual verbs on the case's device."""
+    return "android" if case.device.partition(":")[0] == "android" else "cua-driver"
+
+
+def prepare(host: HostAPI, case: Case) -> Case:
+    written, refuse = _source(case)
+    raw = typed(written, STEPS)
+    misshapen = shape_faults(raw, STEPS)
+    refuse([*misshapen, *(step_faults(raw, misshapen, case.apps) if isinstance(raw, list) else ())])
+    steps = parse(raw)
+    declared = {
+        package.id: package.manifest.capabilities.tools
+        for package in host.packages.enabled()
+        if package.manifest.capabilities
+    }
+    refuse(_tool_faults(steps, declared))
+    plugins = list(case.plugins)
+    for step, plain in zip(steps, raw, strict=True):
+        if step.visual:
+            plugins.append(visual_package(case))
+        elif step.verb == "call":
+            package, tool = step.tool
+            plugins.append(package)
+            if step.arguments and package in declared:
+                plain["with"] = typed(step.arguments, declared[package][tool].parameters)
+    secrets = [*case.secrets, *(name for _, name in references(raw, SECRET))]
+    return evolve(
+        case,
+        steps=_unmarked(raw),
+        plugins=tuple(dict.fromkeys(plugins)),
+        secrets=tuple(dict.fromkeys(secrets)),
+    )
+
+
+def _source(case: Case) -> tuple[Any, Callable[[Iterable[Fault]], None]]:
+    """The steps as they were written, and what reports faults in them."""
+    name = case.origin or f"case '{case.id}'"
+    if not case.steps and case.prompt.strip():
+        document = Document(case.prompt, f"{name}: prompt")
+        if isinstance(document.data, dict) and list(document.data) == ["steps"]:
+            return document.data["steps"], lambda faults: document.refuse(
+                fault.under("steps") for fault in faults
+            )
+        return document.data, document.refuse
+
+    def refuse(faults: Iterable[Fault]) -> None:
+        if problems := [Problem(f"{name}: {f.under('steps').field}", f.message) for f in faults]:
+            raise InputError(problems)
+
+    if not is_json(case.steps, MAX_DEPTH):
+        refuse([Fault((), f"must be JSON data, nested at most {MAX_DEPTH} levels deep")])
+    return case.steps, refuse
+
+
+def _tool_faults(steps: Sequence[Step], declared: Declarations) -> Iterator[Fault]:
+    for index, step in enumerate(steps):
+        if step.verb == "call":
+            package, tool = step.tool
+            if package in declared and tool not in declared[package]:
+                advice = suggest(tool, declared[package])
+                yield Fault((index, "call"), f"'{package}' has no tool '{tool}'; {advice}")
+
+
+def _unmarked(value: Any) -> Any:
+    """Whatever is still `Unquoted` stays text."""
+    if isinstance(value, dict):
+        return {key: _unmarked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_unmarked(item) for item in value]
+    return str(value) if isinstance(value, str) else value

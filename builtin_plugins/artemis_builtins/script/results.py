@@ -1,0 +1,127 @@
+"""Expectations about the result of a `call`."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from artemis_builtins.script.endings import error_code
+from artemis_builtins.script.faults import shorten
+from artemis_builtins.script.references import fill, fill_pattern, leaves
+from artemis_builtins.script.scalars import is_number, literal, spell
+from artemis_hookspecs import Call
+
+MISSING: Any = object()
+_TYPES = {
+    str: "text",
+    bool: "boolean",
+    int: "number",
+    float: "number",
+    list: "list",
+    dict: "mapping",
+    type(None): "null",
+}
+
+
+def look_up(data: Any, path: str) -> Any:
+    """The value at a path such as `json.items[0].name`, or `MISSING`."""
+    if isinstance(data, Mapping) and path in data:
+        return data[path]
+    if isinstance(data, list) and (item := re.match(r"\[?(-?\d{1,9})\]?(?:\.|$|(?=\[))", path)):
+        if not -len(data) <= int(item[1]) < len(data):
+            return MISSING
+        rest = path[item.end() :]
+        return look_up(data[int(item[1])], rest) if rest else data[int(item[1])]
+    if isinstance(data, Mapping):
+        # A key may itself hold dots, so every place to cut the path is tried.
+        for cut in re.finditer(r"\.|(?=\[)", path):
+            if (key := path[: cut.start()]) in data and (
+                found := look_up(data[key], path[cut.end() :])
+            ) is not MISSING:
+                return found
+    return MISSING
+
+
+def show(value: object) -> str:
+    return "nothing" if value is MISSING else shorten(json.dumps(value, ensure_ascii=False), 200)
+
+
+def names_outcome(expected: Mapping[str, Any], call: Call) -> bool:
+    """Whether an expectation foresees the way in which a call did not complete."""
+    if "outcome" in expected:
+        return bool(expected["outcome"] == call.outcome)
+    return bool(expected.get("error") == error_code(call))
+
+
+def mismatches(expected: Mapping[str, Any], call: Call, saved: Mapping[str, Any]) -> Iterator[str]:
+    """Each way in which the result differs, as what was expected and what was seen."""
+    if "outcome" in expected and expected["outcome"] != call.outcome:
+        yield f"expected the outcome {expected['outcome']}, saw {call.outcome}"
+    if "error" in expected and expected["error"] != error_code(call):
+        yield f"expected the error {expected['error']}, saw {error_code(call) or 'none'}"
+    if "text" in expected:
+        text = fill(expected["text"], saved, keep_types=False)
+        said = [call.summary, call.error.message if call.error else ""]
+        said += [spell(leaf) for _, leaf in leaves(call.data) if leaf is not None]
+        holder = next((each for each in said if text in each), None)
+        if not text.strip():
+            yield "expected some text, but the saved value is empty"
+        elif expected.get("absent") and holder is not None:
+            yield f"expected no text {show(text)}, saw {show(holder)}"
+        elif not expected.get("absent") and holder is None:
+            yield f"expected the text {show(text)}, saw {show(' | '.join(filter(None, said)))}"
+    for path, wanted in expected.get("data", {}).items():
+        actual = look_up(call.data, path)
+        comparisons = wanted if isinstance(wanted, Mapping) else {"equals": wanted}
+        for name, written in comparisons.items():
+            operand = fill_pattern(written, saved) if name == "matches" else fill(written, saved)
+            if not _holds(name, actual, operand):
+                words = name.replace("_", " ")
+                yield f"expected {path} {words} {show(operand)}, saw {show(actual)}"
+
+
+def _holds(comparison: str, actual: Any, operand: Any) -> bool:
+    if comparison == "exists":
+        return (actual is not MISSING) is operand
+    if actual is MISSING:
+        return False
+    match comparison:
+        case "equals" | "not_equals":
+            return _equal(actual, operand) == (comparison == "equals")
+        case "contains" | "not_contains":
+            return _contains(actual, operand) is (comparison == "contains")
+        case "matches":
+            return (isinstance(actual, str) or is_number(actual)) and bool(
+                re.search(operand, spell(actual))
+            )
+        case "length":
+            return isinstance(actual, str | list | dict) and len(actual) == operand
+        case "at_least":
+            return is_number(actual) and bool(actual >= operand)
+        case "at_most":
+            return is_number(actual) and bool(actual <= operand)
+    return bool(_TYPES.get(type(actual)) == operand)
+
+
+def _contains(actual: object, operand: object) -> bool | None:
+    """None for a value that cannot contain anything."""
+    if isinstance(actual, str):
+        return spell(operand) in actual
+    if isinstance(actual, list | dict):
+        return any(_equal(item, operand) for item in actual)
+    return None
+
+
+def _equal(actual: Any, expected: Any) -> bool:
+    """Equality that reads `expected` as it was written: `7` is also the text 7, `"7"` no number."""
+    if isinstance(actual, dict) and isinstance(expected, dict):
+        return set(actual) == set(expected) and all(_equal(actual[k], expected[k]) for k in actual)
+    if isinstance(actual, list) and isinstance(expected, list):
+        return len(actual) == len(expected) and all(map(_equal, actual, expected))
+    if isinstance(actual, str):
+        return isinstance(expected, str | int | float) and actual == spell(expected)
+    if isinstance(expected, str):
+        # `1.10`, `True` and `null` were kept as text in case text was meant.
+        meaning = literal(expected)
+        expected = meaning if meaning is None or spell(meaning) != expected else expected
+    return bool(actual == expected) and isinstance(actual, bool) == isinstance(expected, bool)
