@@ -26,6 +26,12 @@ def artemis_settings() -> Iterable[Setting]:
         "Seconds that a selector or `expect` waits for the screen",
         minimum=0,
     )
+    yield Setting(
+        "script.settle",
+        1.5,
+        "Seconds for which an absence, or a state that no input changed, must last to count",
+        minimum=0,
+    )
 
 
 @hookimpl

@@ -2,11 +2,16 @@
 
 from typing import Any
 
+from artemis_builtins.script.actions import perform, picture_name
+from artemis_builtins.script.conditions import Condition
 from artemis_builtins.script.endings import Ended, incomplete
-from artemis_builtins.script.references import fill
+from artemis_builtins.script.prepare import visual_package
+from artemis_builtins.script.references import fill, leaves
 from artemis_builtins.script.results import MISSING, look_up, mismatches, names_outcome, show
 from artemis_builtins.script.scalars import typed
+from artemis_builtins.script.screen import Screen
 from artemis_builtins.script.steps import Step, describe, parse
+from artemis_builtins.script.watching import watch
 from artemis_hookspecs import Call, Check, Run, Verdict
 
 
@@ -18,6 +23,7 @@ class Script:
         self._steps = parse(run.case.steps)
         self._saved: dict[str, Any] = {}
         self._checks: list[Check] = []
+        self._screen = Screen(run, visual_package(run.case))
 
     def run(self) -> Verdict:
         for number, step in enumerate(self._steps, 1):
@@ -35,12 +41,53 @@ class Script:
     def _perform(self, step: Step, number: int, step_id: str) -> None:
         if step.verb == "call":
             self._call(step, self._steps[number] if number < len(self._steps) else None)
+            self._screen.disturb()
         elif step.checks_call:
             self._check_result(step, step_id)
         elif not step.visual:
             self._run.wait(step.body["seconds"])
+            self._screen.age()
         else:
-            raise Ended("blocked", f"`{step.verb}` is not available")
+            self._use_screen(step, number, step_id)
+
+    def _use_screen(self, step: Step, number: int, step_id: str) -> None:
+        body = fill(step.body, self._saved, keep_types=False)
+        for at, text in leaves(body):
+            if at[-1] in ("text", "name", "title", "id") and text == "":
+                raise Ended("failed", f"expected a saved value for `{at[-1]}`, but it is empty")
+        timeout = self._run.setting("script.timeout") if step.timeout is None else step.timeout
+        if step.verb == "expect":
+            self._check_screen(step, body, timeout, step_id)
+        elif step.verb == "wait":
+            if unmet := watch(self._screen, body, timeout, settle=0).unmet:
+                raise Ended("failed" if unmet.certain else "blocked", unmet.reason)
+        elif step.verb == "screenshot":
+            self._screen.save_picture(picture_name(body["name"], number))
+        else:
+            perform(self._screen, step.verb, body, timeout)
+
+    def _check_screen(self, step: Step, condition: Condition, timeout: float, step_id: str) -> None:
+        settle = condition.get("for", self._run.setting("script.settle"))
+        sighting = watch(self._screen, condition, timeout, settle)
+        call, picture, unmet = sighting.seen.call, sighting.seen.picture, sighting.unmet
+        check = Check(
+            step.name or step.title,
+            "passed" if unmet is None else "failed" if unmet.certain else "unverified",
+            call.source,
+            (call.id, picture.id) if picture else (call.id,),
+            unmet.reason if unmet else "",
+            step_id,
+        )
+        self._record(check)
+        for name, part in step.save.items():
+            self._saved[name] = getattr(sighting.control, part)
+            if self._saved[name] is None:
+                raise Ended("unverified", "the control has no value that can be read and saved")
+
+    def _record(self, check: Check) -> None:
+        self._checks.append(check)
+        if check.outcome != "passed":
+            raise Ended(check.outcome, check.detail)
 
     def _call(self, step: Step, following: Step | None) -> None:
         package, tool = step.tool
@@ -56,7 +103,7 @@ class Script:
     def _check_result(self, step: Step, step_id: str) -> None:
         call = self._last_call
         detail = "; ".join(mismatches(step.body, call, self._saved))
-        self._checks.append(
+        self._record(
             Check(
                 step.name or f"{call.package}.{call.tool}: {describe(step.body)}",
                 "failed" if detail else "passed",
@@ -66,8 +113,6 @@ class Script:
                 step_id,
             )
         )
-        if detail:
-            raise Ended("failed", detail)
         self._save_from_result(step)
 
     def _save_from_result(self, step: Step) -> None:

@@ -7,6 +7,13 @@ Shape = dict[str, Any]
 STATES = ("enabled", "checked", "selected", "focused")
 OUTCOMES = ("completed", "failed", "partial", "not_executed", "unknown")
 DIRECTIONS = ("up", "down", "left", "right")
+ROLES = (
+    *("button", "checkbox", "radio", "switch", "textbox", "combobox", "spinbutton", "slider"),
+    *("link", "text", "heading", "image", "menubar", "menu", "menuitem", "tablist", "tab", "list"),
+    *("listitem", "tree", "treeitem", "table", "row", "cell", "columnheader", "rowheader"),
+    *("toolbar", "status", "progressbar", "scrollbar", "alert", "dialog", "window", "document"),
+    "group",
+)
 
 
 def _text(description: str) -> Shape:
@@ -41,7 +48,7 @@ _WORDS = {"type": "string", "pattern": r"\S"}
 _CONTROL = {"$ref": "#/$defs/selector"}
 
 SELECTOR = {
-    "role": _text("The kind of control, such as button or textbox."),
+    "role": {"type": "string", "enum": list(ROLES), "description": "The kind of control."},
     "name": _text("The whole accessible name."),
     "value": {"type": "string", "description": "The whole value."},
     "id": _text("The accessibility or resource id."),
@@ -131,7 +138,13 @@ VERBS = {
     ),
     "expect": _keys(
         "Check the screen or, after `call`, that call's result.",
-        {**ON_SCREEN, **OF_RESULT, "screen": _flag("Check the screen after a call."), **_TIMEOUT},
+        {
+            **ON_SCREEN,
+            "for": {**_SECONDS, "description": "Seconds for which the screen must stay so."},
+            "screen": _flag("Check the screen, although a call came last."),
+            **OF_RESULT,
+            **_TIMEOUT,
+        },
         short=_WORDS,
     ),
     "screenshot": {"type": ["string", "null"], "description": "Keep a picture under this name."},

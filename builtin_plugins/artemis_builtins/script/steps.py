@@ -222,7 +222,7 @@ def _condition_faults(body: Mapping[str, Any]) -> Iterator[Fault]:
     keys = set(body)
     if keys & {*SELECTOR, *STATES, "count"}:
         yield from _selector_faults(body)
-    elif not keys - {"absent"}:
+    elif not keys - {"absent", "for"}:
         yield Fault((), "does not say what to look for; give `text`, for example")
     elif body.get("absent") and "title" not in keys:
         yield Fault(("absent",), "needs the `text` that must not be there")

@@ -1,0 +1,89 @@
+"""What a visual tool saw: a window, its controls and the picture that backs them."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from attrs import frozen
+
+from artemis_hookspecs import Call, Evidence
+
+# Their names describe them to a screen reader, and are not drawn.
+_UNSEEN_NAMES = {
+    *("window", "document", "dialog", "image", "menubar", "toolbar", "tablist", "list", "tree"),
+    *("table", "scrollbar", "slider", "progressbar", "textbox", "spinbutton"),
+}
+_UNSEEN_VALUES = {"scrollbar", "slider", "progressbar"}
+
+
+@frozen(eq=False)
+class Control:
+    token: str
+    role: str
+    name: str
+    value: str | None
+    id: str
+    parent: "Control | None"
+    frame: tuple[float, ...]
+    """Empty when the control is out of view."""
+    states: Mapping[str, bool]
+
+    @property
+    def texts(self) -> list[str]:
+        """What a person can read on it."""
+        name = "" if self.role in _UNSEEN_NAMES else self.name
+        value = "" if self.role in _UNSEEN_VALUES else self.value
+        return [text for text in (name, value) if text]
+
+    def ancestors(self) -> Iterator["Control"]:
+        ancestor = self.parent
+        while ancestor:
+            yield ancestor
+            ancestor = ancestor.parent
+
+
+class Observation:
+    def __init__(self, call: Call) -> None:
+        self.call = call
+        self.window: Mapping[str, Any] = call.data["window"]
+        self.title: str = self.window.get("title", "")
+        self.complete = not (call.data.get("truncated") or call.data.get("degraded"))
+        self.controls: list[Control] = []
+        for raw in call.data.get("controls", ()):
+            self.controls.append(
+                Control(
+                    raw["token"],
+                    raw["role"],
+                    raw.get("name", ""),
+                    raw.get("value"),
+                    raw.get("id", ""),
+                    self.controls[raw["parent"]] if "parent" in raw else None,
+                    tuple(raw.get("frame", ())),
+                    {
+                        state: raw.get(state, state == "enabled")
+                        for state in ("enabled", "checked", "selected", "focused")
+                    },
+                )
+            )
+
+    @property
+    def picture(self) -> Evidence | None:
+        pictures = [file for file in self.call.evidence if file.kind == "image"]
+        return pictures[-1] if pictures else None
+
+    @property
+    def flaw(self) -> str:
+        """Why the picture proves nothing, if so."""
+        if self.picture is None:
+            return "there is no picture"
+        return self.picture.flaw or str(self.call.data.get("flaw") or "")
+
+    @property
+    def content(self) -> list[object]:
+        """Equal for two observations if nothing that a check can see has changed."""
+        return [self.title, *((c.role, c.name, c.value, c.states) for c in self.controls)]
+
+    def centre(self, control: Control | None = None) -> tuple[int, int]:
+        """The middle of what the picture shows of a control, or of the whole picture."""
+        width, height = self.call.data["width"], self.call.data["height"]
+        x, y, w, h = control.frame if control else (0, 0, width, height)
+        return int(max(x, 0) + min(x + w, width)) // 2, int(max(y, 0) + min(y + h, height)) // 2

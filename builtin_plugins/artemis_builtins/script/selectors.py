@@ -1,0 +1,178 @@
+"""Finds controls in an observation, the same way on every device."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from typing import Any
+
+from artemis_builtins.script.faults import shorten
+from artemis_builtins.script.observation import Control, Observation
+from artemis_builtins.script.scalars import is_number, literal
+from artemis_builtins.script.schema import SELECTOR
+from artemis_builtins.script.steps import describe
+
+Selector = Mapping[str, Any]
+
+_LISTED = 5
+_NUMERIC_ROLES = {"slider", "spinbutton", "progressbar", "scrollbar"}
+
+
+class Unmet(Exception):
+    """The screen does not show what a step needs, or not yet.
+
+    It is `certain` unless the observation could have missed what was looked for.
+    """
+
+    def __init__(self, reason: str, *, certain: bool = True) -> None:
+        super().__init__(reason)
+        self.reason, self.certain = reason, certain
+
+
+def normal(text: str) -> str:
+    """Text without the differences that nobody can see."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("…", "...").split())
+
+
+def selector_in(body: Mapping[str, Any], *, without: str = "") -> Selector:
+    return {key: body[key] for key in body if key in SELECTOR and key != without}
+
+
+def has_value(control: Control, wanted: str) -> bool:
+    if control.role in _NUMERIC_ROLES and is_number(number := literal(wanted)):
+        return bool(literal(control.value or "") == number)
+    return control.value == wanted
+
+
+def find_all(seen: Observation, selector: Selector) -> list[Control]:
+    """The matches in document order. Raises `Unmet` if the `within` container is not there."""
+    pool = seen.controls
+    if "within" in selector:
+        containers = set(find_all(seen, selector["within"]))
+        if not containers:
+            raise no_match(seen, selector["within"])
+        pool = [control for control in pool if not containers.isdisjoint(control.ancestors())]
+    found = [control for control in pool if _fits(control, selector)]
+    if "text" in selector:
+        holders = set(_showing(pool, normal(selector["text"])))
+        if selector.keys() & {"role", "name", "id"}:
+            holders |= {ancestor for holder in holders for ancestor in holder.ancestors()}
+        found = [control for control in found if control in holders]
+    found = _without_echoes(found, named="name" in selector)
+    if "index" not in selector:
+        return found
+    index = int(selector["index"])
+    if index < 0 and not seen.complete:
+        raise incomplete_tree(f"cannot count {describe(selector)} from the end")
+    return [found[index - 1 if index > 0 else index]] if abs(index) <= len(found) else []
+
+
+def find_one(seen: Observation, selector: Selector) -> Control:
+    found = find_all(seen, selector)
+    if not found:
+        raise no_match(seen, selector)
+    if len(found) > 1:
+        raise Unmet(
+            f"{describe(selector)} matches {len(found)} controls: {listing(seen, found)}; "
+            "narrow it with `role`, `within` or `index`"
+        )
+    return found[0]
+
+
+def incomplete_tree(reason: str) -> Unmet:
+    return Unmet(f"{reason}: the window's controls were only partly read", certain=False)
+
+
+def no_match(seen: Observation, selector: Selector) -> Unmet:
+    expected = f"expected {describe(selector)}"
+    if not seen.complete:
+        return incomplete_tree(f"{expected}, and cannot tell whether it is there")
+    nearest = _nearest(seen, selector)
+    if list(selector) == ["text"]:
+        texts = [quoted(text) for control in nearest for text in control.texts]
+        saw = ", ".join(list(dict.fromkeys(texts))[:3]) or "no text"
+        return Unmet(f"expected the text {quoted(selector['text'])}; nearest on screen: {saw}")
+    return Unmet(f"{expected}, saw none; nearest: {listing(seen, nearest[:3]) or 'no controls'}")
+
+
+def quoted(text: str) -> str:
+    return json.dumps(text if len(text) <= 120 else text[:119] + "…", ensure_ascii=False)
+
+
+def listing(seen: Observation, controls: Sequence[Control]) -> str:
+    listed = [as_yaml(selector_for(seen, control)) for control in controls[:_LISTED]]
+    more = [f"and {len(controls) - _LISTED} more"] if len(controls) > _LISTED else []
+    return ", ".join(listed + more)
+
+
+def selector_for(seen: Observation, control: Control) -> Selector:
+    """A selector that finds this control alone."""
+    selector: dict[str, Any] = {"role": control.role}
+    if len(name := normal(control.name)) > 60 and control.name in control.texts:
+        selector["text"] = name[:40].strip()
+    elif name:
+        selector["name"] = name
+    if control.id and (not name or len(find_all(seen, selector)) > 1):
+        selector["id"] = control.id
+    found = find_all(seen, selector)
+    if len(found) > 1 and control in found:
+        selector["index"] = found.index(control) + 1
+    return selector
+
+
+def as_yaml(selector: Selector) -> str:
+    def scalar(value: object) -> str:
+        plain = not isinstance(value, str) or re.fullmatch(r"\w([\w .-]*[\w.])?", value)
+        return str(value) if plain else json.dumps(value, ensure_ascii=False)
+
+    return "{" + ", ".join(f"{key}: {scalar(value)}" for key, value in selector.items()) + "}"
+
+
+def _fits(control: Control, selector: Selector) -> bool:
+    return (
+        selector.get("role", control.role) == control.role
+        and selector.get("id", control.id) == control.id
+        and ("name" not in selector or normal(selector["name"]) == normal(control.name))
+        and ("value" not in selector or has_value(control, selector["value"]))
+    )
+
+
+def _showing(controls: Sequence[Control], text: str) -> Iterator[Control]:
+    for control in controls:
+        if any(text in normal(each) for each in control.texts):
+            yield control
+
+
+def _without_echoes(found: list[Control], *, named: bool) -> list[Control]:
+    """One match for each thing on screen: not a control's label too, nor what surrounds it."""
+    operable = {control for control in found if control.role != "text"}
+    if named and operable:
+        found = [control for control in found if control in operable]
+    found = [c for c in found if c in operable or operable.isdisjoint(c.ancestors())]
+    around = {ancestor for control in found for ancestor in control.ancestors()}
+    return [control for control in found if control not in around]
+
+
+def _nearest(seen: Observation, selector: Selector) -> list[Control]:
+    words = (selector[key] for key in ("name", "text", "id", "value") if key in selector)
+    matcher = SequenceMatcher(b=shorten(next(words, ""), 200).casefold())
+
+    def likeness(control: Control) -> float:
+        ratios = [0.0]
+        for text in filter(None, (control.name, control.value, control.id)):
+            matcher.set_seq1(shorten(text, 200).casefold())
+            ratios.append(matcher.ratio())
+        # With nothing alike, a field's content says more than the menus do.
+        return (
+            max(ratios) + 0.3 * (control.role == selector.get("role")) + 0.1 * bool(control.value)
+        )
+
+    candidates = [
+        control
+        for control in seen.controls
+        if control.texts
+        or ("text" not in selector and (control.name or control.id))
+        or control.role == selector.get("role")
+    ]
+    return sorted(candidates, key=likeness, reverse=True)
