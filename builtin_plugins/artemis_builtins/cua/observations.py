@@ -1,0 +1,57 @@
+"""What the caller was last shown of a window."""
+
+from typing import Any
+
+from attrs import frozen
+
+from artemis_builtins.cua.controls import Control, Tree
+from artemis_builtins.cua.pictures import Picture
+
+MAX_TEXT = 20_000
+
+
+@frozen
+class Observation:
+    id: str
+    picture: Picture
+    tree: Tree
+    focus: tuple[int | None, int | None]
+    """The active window before and after it was made."""
+
+    def controls(self) -> dict[str, Control]:
+        return {f"{self.id}:{index}": control for index, control in enumerate(self.tree)}
+
+    def data(self) -> dict[str, Any]:
+        picture, rows = self.picture, self.tree.rows()
+        cut = any(max(len(row.name), len(row.value or "")) > MAX_TEXT for row, _parent in rows)
+        return {
+            "window": picture.window.identity,
+            "capture_id": self.id,
+            "width": picture.width,
+            "height": picture.height,
+            "bounds": list(picture.window.bounds),
+            "focused": self.focus[1] == picture.window.id,
+            "capture_focus": list(self.focus),
+            "truncated": self.tree.truncated or cut,
+            "degraded": self.tree.degraded or self.tree.loading,
+            "flaw": picture.flaw,
+            "controls": [
+                {"token": token, **self._describe(*row)}
+                for token, row in zip(self.controls(), rows, strict=True)
+            ],
+        }
+
+    def _describe(self, control: Control, parent: int | None) -> dict[str, Any]:
+        described = {
+            "role": control.role,
+            "name": control.name[:MAX_TEXT] or None,
+            "value": None if control.secret or control.value is None else control.value[:MAX_TEXT],
+            "id": control.id or None,
+            "parent": parent,
+            "frame": self.picture.frame(control.box),
+            "enabled": None if control.enabled else False,
+            "checked": control.checked or None,
+            "selected": control.selected or None,
+            "focused": control.focused or None,
+        }
+        return {key: value for key, value in described.items() if value is not None}

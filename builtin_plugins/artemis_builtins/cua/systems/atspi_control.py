@@ -1,0 +1,186 @@
+"""One AT-SPI object as a control."""
+
+import asyncio
+import re
+from enum import IntFlag
+
+from attrs import field, frozen
+
+from artemis_builtins.cua.controls import Control
+from artemis_builtins.cua.geometry import Box
+from artemis_builtins.cua.systems.atspi import Bus, Node
+
+# By AtspiRole number, because toolkits name the same role differently.
+ROLE_NUMBERS = {
+    "alert": (2, 101),
+    "button": (43, 62, 129),
+    "cell": (56,),
+    "checkbox": (7,),
+    "columnheader": (10, 57),
+    "combobox": (11,),
+    "dialog": (16, 19),
+    "document": (82, 92, 93, 94, 95),
+    "heading": (83,),
+    "image": (26, 27),
+    "link": (88,),
+    "list": (31, 98),
+    "listitem": (32,),
+    "menu": (33, 41),
+    "menubar": (34,),
+    "menuitem": (8, 35, 45),
+    "progressbar": (42, 103),
+    "radio": (44,),
+    "row": (90,),
+    "rowheader": (47, 58),
+    "scrollbar": (48,),
+    "slider": (51,),
+    "spinbutton": (52,),
+    "status": (54,),
+    "switch": (130,),
+    "tab": (37,),
+    "table": (55,),
+    "tablist": (38,),
+    "text": (29, 81, 116),
+    "textbox": (40, 60, 61, 79),
+    "toolbar": (63,),
+    "tree": (65, 66),
+    "treeitem": (91,),
+    "window": (23, 69),
+}
+ROLES = {number: role for role, numbers in ROLE_NUMBERS.items() for number in numbers}
+FILLER, PASSWORD, SCROLL_PANE, WEB_PAGE, STATIC = 20, 40, 49, 95, 116
+LABELLED_BY = 2
+SCREEN_COORDINATES, WINDOW_COORDINATES = 0, 1
+EMBEDDED = "\ufffc"
+"""Stands for a child object inside a text."""
+
+
+class State(IntFlag):
+    BUSY = 1 << 3
+    CHECKED = 1 << 4
+    EDITABLE = 1 << 7
+    ENABLED = 1 << 8
+    FOCUSED = 1 << 12
+    MULTI_LINE = 1 << 17
+    PRESSED = 1 << 20
+    SELECTED = 1 << 23
+    SENSITIVE = 1 << 24
+    SHOWING = 1 << 25
+    VISIBLE = 1 << 30
+
+
+@frozen
+class Context:
+    """What an object inherits from its ancestors."""
+
+    clip: Box
+    """The part of the screen in which it can be seen."""
+    gtk4_origin: tuple[int, int] | None = None
+    """GTK 4 knows no screen positions; its own count from here."""
+    scrolls: bool = False
+    web: bool = False
+
+
+@frozen
+class Handle:
+    node: Node
+    context: Context = field(eq=False)
+    native_role: int = field(eq=False)
+    child_count: int = field(eq=False)
+
+
+async def read_state(bus: Bus, node: Node) -> int:
+    return int((await bus.call(node, "Accessible.GetState") or [0])[0])
+
+
+async def read_box(bus: Bus, node: Node, origin: tuple[int, int] | None = None) -> Box:
+    coordinates = WINDOW_COORDINATES if origin else SCREEN_COORDINATES
+    x, y, width, height = await bus.call(node, "Component.GetExtents", "u", coordinates) or [0] * 4
+    left, top = origin or (0, 0)
+    return Box(left + x, top + y, width, height)
+
+
+async def read_control(bus: Bus, node: Node, context: Context, state: int) -> Control | None:
+    """The object without its children, or None if it is hidden or has gone."""
+    # GTK 4 marks nothing as showing.
+    showing = bool(state & State.SHOWING.value or context.gtk4_origin)
+    if not (state & State.VISIBLE.value and (showing or context.scrolls)):
+        return None
+    properties, native, box = await asyncio.gather(
+        bus.get_all(node, "Accessible"),
+        bus.call(node, "Accessible.GetRole"),
+        read_box(bus, node, context.gtk4_origin),
+    )
+    if native is None:
+        return None
+    role, name = ROLES.get(native, "group"), properties.get("Name", "").replace(EMBEDDED, "")
+    # For want of a name, GTK 4 gives the widget's class.
+    if context.gtk4_origin and (native == FILLER or re.fullmatch(r"(Gtk|Adw)[A-Z]\w+", name)):
+        name = ""
+    flags = State(state)
+    control = Control(
+        role,
+        name=name if context.web and native == STATIC else name.strip(),
+        id=properties.get("AccessibleId", ""),
+        box=box.overlap(context.clip) if showing else None,
+        enabled=bool(flags & (State.ENABLED | State.SENSITIVE)),
+        checked=bool(flags & (State.CHECKED | State.PRESSED)),
+        selected=State.SELECTED in flags,
+        focused=State.FOCUSED in flags,
+        editable=State.EDITABLE in flags and role in ("textbox", "spinbutton", "combobox"),
+        multiline=State.MULTI_LINE in flags,
+        secret=native == PASSWORD,
+        handle=Handle(node, context, native, properties.get("ChildCount", 0)),
+    )
+    if context.web and not (native == STATIC and name):
+        control.id = (await bus.call(node, "Accessible.GetAttributes") or {}).get("id", "")
+    await read_value(bus, control)
+    if not control.name and (control.value is not None or role == "button"):
+        control.name = await read_label(bus, node) or properties.get("Description", "")
+    return control
+
+
+async def read_value(bus: Bus, control: Control) -> None:
+    node = control.handle.node
+    if control.editable or control.role == "textbox":
+        control.value = await read_text(bus, node)
+        if control.editable and await bus.call(node, "Text.GetNSelections"):
+            start, end = await bus.call(node, "Text.GetSelection", "i", 0) or (0, 0)
+            control.selection = abs(end - start)
+    elif control.role in ("slider", "spinbutton", "progressbar"):
+        number = await bus.get(node, "Value.CurrentValue")
+        control.value = None if number is None else f"{number:.7g}"
+    elif control.role == "combobox":
+        for owner in (node, *(await bus.children(node))[:1]):
+            chosen = await bus.call(owner, "Selection.GetSelectedChild", "i", 0)
+            if chosen and (name := await bus.get(tuple(chosen), "Accessible.Name")):
+                control.value = name
+                break
+
+
+async def read_text(bus: Bus, node: Node) -> str | None:
+    # GTK 4 does not take -1 for the end.
+    if (length := await bus.get(node, "Text.CharacterCount")) is None:
+        return None
+    text: str = await bus.call(node, "Text.GetText", "ii", 0, length) or ""
+    if EMBEDDED in text:
+        # A rich-text field holds its paragraphs and links as objects.
+        children = [
+            child
+            for child in await bus.children(node)
+            if await bus.call(child, "Accessible.GetRole") != STATIC
+        ]
+        separator = "" if text.strip(EMBEDDED) else "\n"
+        for child in children:
+            inner = (await read_text(bus, child) or "").removesuffix("\n")
+            text = text.replace(EMBEDDED, inner + separator, 1)
+        text = text.replace(EMBEDDED, "").removesuffix(separator)
+    return text
+
+
+async def read_label(bus: Bus, node: Node) -> str:
+    for relation, targets in await bus.call(node, "Accessible.GetRelationSet") or ():
+        if relation == LABELLED_BY and targets:
+            return str(await bus.get(tuple(targets[0]), "Accessible.Name") or "").strip()
+    attributes = await bus.call(node, "Accessible.GetAttributes") or {}
+    return str(attributes.get("placeholder-text") or attributes.get("placeholder", ""))

@@ -1,0 +1,138 @@
+"""A window's controls, from AT-SPI."""
+
+import asyncio
+import functools
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+
+from attrs import evolve
+
+from artemis_builtins.cua.controls import Control, Tree, condense
+from artemis_builtins.cua.geometry import Box
+from artemis_builtins.cua.pictures import Picture
+from artemis_builtins.cua.systems.atspi import Bus, Node
+from artemis_builtins.cua.systems.atspi_control import (
+    SCROLL_PANE,
+    STATIC,
+    WEB_PAGE,
+    Context,
+    State,
+    read_box,
+    read_control,
+    read_state,
+)
+from artemis_builtins.cua.windows import Window
+
+MAX_OBJECTS = 5000
+LIST_MARKER = re.compile(r"([•◦■▪]|\w{1,4}\.) ")
+
+
+async def read_window(bus: Bus, picture: Picture) -> Tree | None:
+    """None if the application does not expose this window."""
+    window = picture.window
+    for application in await bus.applications(window.pid):
+        toolkit = await bus.get_all(application, "Application")
+        tops = await read_tops(bus, application)
+        if not tops:
+            continue
+        # No X window id is exposed: the title and the place tell windows apart.
+        main = min(tops, key=lambda top: mismatch(window, *tops[top]))
+        title, box = tops.pop(main)
+        if title != window.title and box.distance(window.bounds) > 200:
+            continue
+        walk = Walk(bus)
+        if toolkit.get("ToolkitName") == "GTK" and toolkit.get("Version", "").startswith("4"):
+            # Its coordinates leave out the border or shadow around the window.
+            margin = (window.bounds.width - box.width) // 2
+            above = min(margin, (window.bounds.height - box.height) // 2)
+            origin = (window.bounds.x + margin, window.bounds.y + above)
+        else:
+            origin = None
+        reach = functools.reduce(Box.union, picture.popups, window.bounds)
+        frame = await walk.visit(main, Context(reach, origin))
+        if frame is None:
+            continue
+        walk.tree.roots = frame.children
+        for top, (_title, box) in tops.items():
+            if any(box.distance(popup) <= 200 for popup in picture.popups):
+                popup = await walk.visit(top, Context(reach, origin))
+                walk.tree.roots += popup.children if popup else []
+        if toolkit.get("ToolkitName") == "Chromium" and not walk.tree.roots:
+            walk.tree.degraded = True
+        return walk.tree
+    return None
+
+
+def mismatch(window: Window, title: str, box: Box) -> int:
+    return box.distance(window.bounds) + (0 if title == window.title else 500)
+
+
+async def read_tops(bus: Bus, application: Node) -> dict[Node, tuple[str, Box]]:
+    return {
+        top: (await bus.get(top, "Accessible.Name"), await read_box(bus, top))
+        for top in await bus.children(application)
+        if await read_state(bus, top) & State.VISIBLE
+    }
+
+
+async def reread(bus: Bus, control: Control) -> Control | None:
+    node, context = control.handle.node, control.handle.context
+    return await read_control(bus, node, context, await read_state(bus, node))
+
+
+class Walk:
+    """Reads all branches at once."""
+
+    def __init__(self, bus: Bus) -> None:
+        self.tree = Tree()
+        self._bus = bus
+        self._seen: set[Node] = set()
+
+    async def visit(self, node: Node, context: Context) -> Control | None:
+        if node in self._seen:
+            return None
+        self._seen.add(node)
+        state = await read_state(self._bus, node)
+        control = await read_control(self._bus, node, context, state)
+        if control is None:
+            return None
+        native, count = control.handle.native_role, control.handle.child_count
+        if native == WEB_PAGE and control.box and state & State.BUSY:
+            self.tree.loading = True
+        if count == 0 or control.role in ("textbox", "scrollbar"):
+            return control
+        if len(self._seen) + count > MAX_OBJECTS:
+            self.tree.truncated = True
+            return control
+        if native in (SCROLL_PANE, WEB_PAGE):
+            web = context.web or native == WEB_PAGE
+            context = evolve(context, clip=control.box or Box(0, 0, 0, 0), scrolls=True, web=web)
+        visits = (self.visit(child, context) for child in await self._bus.children(node))
+        children = [child for child in await asyncio.gather(*visits) if child]
+        if context.web:
+            if control.role == "listitem" and children and LIST_MARKER.fullmatch(children[0].name):
+                del children[0]
+            children = list(join_runs(children))
+        control.children = [kept for child in children for kept in condense(child)]
+        return control
+
+
+def join_runs(siblings: Sequence[Control]) -> Iterator[Control]:
+    """Markup splits a sentence into pieces; gather them under one text that reads whole."""
+
+    def is_piece(control: Control) -> bool:
+        return control.handle.native_role == STATIC and not control.children and not control.id
+
+    for are_pieces, group in itertools.groupby(siblings, is_piece):
+        run = list(group)
+        if are_pieces:
+            whole = "".join(piece.name for piece in run).strip()
+            for piece in run:
+                piece.name = piece.name.strip()
+            run = [piece for piece in run if piece.name]
+            if len(run) > 1:
+                boxes = [piece.box for piece in run if piece.box]
+                box = functools.reduce(Box.union, boxes) if boxes else None
+                run = [evolve(run[0], name=whole, box=box, children=run)]
+        yield from run

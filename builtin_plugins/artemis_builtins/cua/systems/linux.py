@@ -1,0 +1,49 @@
+"""Linux: X11 for windows and keys, AT-SPI for controls.
+
+The driver's own tree has no ids, no focus, no position for static text and no value for a
+browser's fields, so it could not read typed text back.
+"""
+
+from collections.abc import Callable
+
+from artemis_builtins.cua.controls import Control, Tree
+from artemis_builtins.cua.driver import Driver
+from artemis_builtins.cua.pictures import Picture
+from artemis_builtins.cua.systems import atspi_editing, atspi_tree
+from artemis_builtins.cua.systems.atspi import Bus
+from artemis_builtins.cua.systems.portable import System
+from artemis_builtins.cua.systems.x11 import Display
+from artemis_builtins.cua.systems.x11_keymap import with_keys
+from artemis_builtins.cua.windows import Window
+
+
+class Linux(System):
+    def __init__(self, driver: Driver) -> None:
+        super().__init__(driver)
+        self._display = Display()
+        self._bus = Bus()
+
+    def active_window(self) -> int | None:
+        return self._display.active_window()
+
+    def read_tree(self, picture: Picture) -> Tree:
+        tree = self._bus.run(atspi_tree.read_window(self._bus, picture))
+        return tree or Tree(degraded=True)
+
+    def reread(self, picture: Picture, control: Control) -> Control | None:
+        return self._bus.run(atspi_tree.reread(self._bus, control))
+
+    def assign(self, window: Window, control: Control, value: str) -> bool:
+        return self._bus.run(atspi_editing.assign(self._bus, control, value)) is not False
+
+    def scroll_into_view(self, control: Control) -> bool:
+        return bool(self._bus.run(atspi_editing.scroll_into_view(self._bus, control)))
+
+    def with_keys(self, window: Window, text: str, send: Callable[[str], object]) -> None:
+        with_keys(self._display, window.id, text, send)
+
+    def catch_up(self, window: Window) -> None:
+        self._display.ping(window.id)
+
+    def release_mouse(self) -> None:
+        self._display.release_mouse()

@@ -1,0 +1,54 @@
+"""A system as far as the driver alone can tell. Each operating system refines it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from artemis_builtins.cua.controls import Control, Tree
+from artemis_builtins.cua.driver import Driver
+from artemis_builtins.cua.pictures import Picture
+from artemis_builtins.cua.systems.driver_tree import read_driver_tree
+from artemis_builtins.cua.windows import Window
+
+
+class System(ABC):
+    select_all_modifier = "ctrl"
+    meta_key = "super"
+
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+
+    @abstractmethod
+    def active_window(self) -> int | None:
+        """The id of the window that has the keyboard."""
+
+    def read_tree(self, picture: Picture) -> Tree:
+        return read_driver_tree(self._driver, picture.window)
+
+    def reread(self, picture: Picture, control: Control) -> Control | None:
+        """The control as it is now, or None if it has gone."""
+        return next((now for now in self.read_tree(picture) if now.handle == control.handle), None)
+
+    def assign(self, window: Window, control: Control, value: str) -> bool:
+        """Set a value without the keyboard. False if that is impossible, and nothing changed."""
+        tree = read_driver_tree(self._driver, window)
+        for now in tree:
+            if now.handle == control.handle and now.handle.token:
+                self._driver.call(
+                    "set_value", pid=window.pid, element_token=now.handle.token, value=value
+                )
+                return True
+        return False
+
+    def scroll_into_view(self, control: Control) -> bool:
+        """Ask the application to show a control. False if it cannot."""
+        return False
+
+    def with_keys(self, window: Window, text: str, send: Callable[[str], object]) -> None:
+        """Call `send` with successive parts of `text`, while the keyboard can produce each."""
+        send(text)
+
+    def catch_up(self, window: Window) -> None:  # noqa: B027
+        """Wait until the application has taken all input sent so far, where that can be known."""
+
+    def release_mouse(self) -> None:  # noqa: B027
+        """Release a button that an interrupted drag left held, where that is possible."""

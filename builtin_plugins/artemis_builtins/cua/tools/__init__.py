@@ -1,0 +1,1 @@
+"""The tools of the `cua-driver` package. `plugin.json` declares their arguments."""

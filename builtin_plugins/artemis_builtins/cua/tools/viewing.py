@@ -1,0 +1,77 @@
+"""Finding, observing, saving and activating windows."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+
+from artemis_builtins.cua.action import conclude, confirmed
+from artemis_builtins.cua.desktop import Desktop
+from artemis_hookspecs import Attachment, Receipt
+from artemis_hookspecs.toolkit import Refused
+
+# What no common file system accepts, so that an exported task opens everywhere.
+UNPORTABLE_NAME = re.compile(
+    r'[\x00-\x1f\x7f/\\:*?"<>|]|^[. ]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE
+)
+
+
+def reading(summary: str, data: dict[str, object], *attachments: Attachment) -> Receipt:
+    return Receipt("completed", True, "none", summary, data, attachments=attachments)
+
+
+class Viewing:
+    def __init__(self, desktop: Desktop) -> None:
+        self._desktop = desktop
+
+    def find_windows(self, app: str = "", title: str = "", pid: int | None = None) -> Receipt:
+        active = self._desktop.system.active_window()
+        found = [
+            {**window.identity, "bounds": list(window.bounds), "focused": window.id == active}
+            for window in self._desktop.windows()
+            if window.pid
+            and pid in (None, window.pid)
+            and app.casefold() in window.app.casefold()
+            and title.casefold() in window.title.casefold()
+        ]
+        return reading(f"Windows found: {len(found)}", {"windows": found})
+
+    def observe(self, pid: int, window_id: int, max_size: int | None = None) -> Receipt:
+        desktop = self._desktop
+        window = desktop.window(pid, window_id)
+        if max_size:
+            desktop.max_sizes[window_id] = int(max_size)
+        observation = desktop.observe(desktop.picture(window))
+        data = observation.data()
+        if successor := desktop.successor(observation.picture):
+            data["dialog"] = successor.address
+        picture = observation.picture.attach(observation.id, "after")
+        return reading(f"Observed '{window.title}'", data, picture)
+
+    def activate(self, pid: int, window_id: int) -> Receipt:
+        desktop = self._desktop
+        window = desktop.window(pid, window_id)
+        before = desktop.picture(window) if window.on_screen else None
+        desktop.bring_forward((before and before.modal) or window)
+        desktop.known_windows = None
+        attachment = before.attach(desktop.new_id(), "before") if before else None
+        return conclude(desktop, window, confirmed(f"Activated '{window.title}'"), attachment)
+
+    def save_screenshot(self, pid: int, window_id: int, filename: str) -> Receipt:
+        name = filename if filename.lower().endswith(".png") else f"{filename}.png"
+        if UNPORTABLE_NAME.search(filename) or len(name.encode()) > 255:
+            raise Refused("invalid_filename", f"{filename!r} is not a plain file name like a.png")
+        trace = Path(os.environ["ARTEMIS_TRACE"])
+        claim = trace / "screenshots" / hashlib.sha256(name.casefold().encode()).hexdigest()
+        picture = self._desktop.picture(self._desktop.window(pid, window_id))
+        try:
+            # An empty folder outlasts a pause, and is no file of the task.
+            claim.mkdir(parents=True)
+        except FileExistsError:
+            message = f"this task already has a screenshot '{name}'; choose another name"
+            raise Refused("file_exists", message) from None
+        saved = picture.attach(self._desktop.new_id(), "output", name)
+        if (trace / saved.path).read_bytes() != picture.png:
+            raise OSError(f"'{name}' was not written whole")
+        size = {"width": picture.width, "height": picture.height}
+        return reading(f"Saved {name}", {"filename": name, "sha256": saved.sha256, **size}, saved)
