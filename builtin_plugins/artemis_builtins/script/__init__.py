@@ -1,6 +1,7 @@
 """Case files, and the runner that carries out their steps without a model."""
 
 import json
+from argparse import ArgumentParser
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -47,6 +48,25 @@ def artemis_runners() -> Iterable[Runner]:
 @hookimpl
 def artemis_commands() -> Iterable[Command]:
     yield Command("schema", "Print the JSON Schema of case files, for editors", _print_schema)
+    yield Command("inspect", "Show a window's controls as selectors", _inspect, _inspect_arguments)
+
+
+def _inspect_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("program", nargs="*", help="a command line to start, after --")
+    parser.add_argument(
+        "--window", metavar="TITLE", help="part of a title; with no program, on your own desktop"
+    )
+    parser.add_argument(
+        "--wait", type=float, default=1.0, metavar="SECONDS", help="time for the window to fill"
+    )
+    parser.add_argument("--task", metavar="ID", help="show what a recorded task saw last")
+    parser.add_argument("--step", type=int, metavar="N", help="with --task: at this step")
+
+
+def _inspect(invocation: Invocation) -> None:
+    from artemis_builtins.script.inspecting import inspect
+
+    inspect(invocation)
 
 
 def _read(path: Path) -> Sequence[Case]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from artemis_builtins.script.document import MAX_BYTES, Document
-from artemis_builtins.script.faults import Fault, shorten
+from artemis_builtins.script.faults import Fault, PlacedStep, shorten
 from artemis_builtins.script.references import leaves
 from artemis_builtins.script.scalars import typed
 from artemis_builtins.script.schema import CASE_FILE
@@ -24,12 +24,18 @@ def read(path: Path) -> list[Case]:
         raise InputError([Problem(f"{path}:1", "is a list; put it under the key `cases:`")])
     data = typed(document.data, CASE_FILE)
     misshapen = shape_faults(data, CASE_FILE)
-    document.refuse([*misshapen, *_faults(data, misshapen, document)])
+    # The setting `run.apps` may declare further applications, which only a host knows. So
+    # undeclared ones are listed here only when the file is refused anyway.
+    if misshapen or document.problems or any(_faults(data, [], document, check_apps=False)):
+        document.refuse([*misshapen, *_faults(data, misshapen, document, check_apps=True)])
     folder = str(path.resolve().parent)
-    return [
-        _case(case, data, folder, f"{path}:{document.line(('cases', index))}")
-        for index, case in enumerate(data["cases"])
-    ]
+    cases = []
+    for index, case in enumerate(data["cases"]):
+        for number, step in enumerate(case.get("steps", ())):
+            placed = case["steps"][number] = PlacedStep(step)
+            placed.origin = f"{path}:{document.line(('cases', index, 'steps', number))}"
+        cases.append(_case(case, data, folder, f"{path}:{document.line(('cases', index))}"))
+    return cases
 
 
 def _text(path: Path) -> str:
@@ -47,7 +53,9 @@ def _text(path: Path) -> str:
         raise InputError([Problem(f"{path}:{line}", advice)]) from None
 
 
-def _faults(data: Any, misshapen: list[Fault], document: Document) -> Iterator[Fault]:
+def _faults(
+    data: Any, misshapen: list[Fault], document: Document, *, check_apps: bool
+) -> Iterator[Fault]:
     if not isinstance(data, dict) or not isinstance(data.get("cases"), list):
         return
     by_case = defaultdict(list)
@@ -58,7 +66,10 @@ def _faults(data: Any, misshapen: list[Fault], document: Document) -> Iterator[F
     for index, case in enumerate(data["cases"]):
         if not isinstance(case, dict):
             continue
-        yield from (f.under("cases", index) for f in _case_faults(case, data, by_case[index]))
+        declared = [data.get("apps", {}), case.get("apps", {})]
+        known = check_apps and all(isinstance(apps, dict) for apps in declared)
+        apps = [*declared[0], *declared[1]] if known else None
+        yield from (f.under("cases", index) for f in _case_faults(case, apps, by_case[index]))
         if isinstance(case.get("id"), str):
             case_id, at = case["id"].strip(), ("cases", index, "id")
             if case_id in first_lines:
@@ -69,7 +80,7 @@ def _faults(data: Any, misshapen: list[Fault], document: Document) -> Iterator[F
 
 
 def _case_faults(
-    case: dict[str, Any], shared: dict[str, Any], misshapen: list[Fault]
+    case: dict[str, Any], apps: list[str] | None, misshapen: list[Fault]
 ) -> Iterator[Fault]:
     if "steps" not in case and "prompt" not in case and not any(f.at for f in misshapen):
         yield Fault((), "needs `steps` or a `prompt`")
@@ -77,8 +88,6 @@ def _case_faults(
         return
     if case.get("mode", "script") != "script":
         yield Fault(("mode",), "a case with `steps` runs in the mode `script`")
-    declared = [shared.get("apps", {}), case.get("apps", {})]
-    apps = [*declared[0], *declared[1]] if all(isinstance(d, dict) for d in declared) else None
     in_steps = [Fault(f.at[1:], f.message) for f in misshapen if f.at[:1] == ("steps",)]
     yield from (fault.under("steps") for fault in step_faults(case["steps"], in_steps, apps))
 

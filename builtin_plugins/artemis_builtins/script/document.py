@@ -17,11 +17,15 @@ MAX_DEPTH = 40
 MAX_VALUES = 1_000_000
 MAX_PROBLEMS = 100
 
+_TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 _SURROGATE_PAIR = re.compile(r"\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})", re.IGNORECASE)
 FULL_WIDTH_COLON = "'：' is a full-width colon; write ':' and a space"
 _HINTS = [
     (r"^[ -]*\t", "indent with spaces, not tabs"),
     (r"^[ -]*[\u3000\u00a0]", "indent with ordinary spaces, not full-width or no-break ones"),
+    (r"^[ -]*\w+:[\u3000\u00a0]", "the space after the colon must be an ordinary one"),
+    (r"^ *```", "remove the Markdown fence (```) around the cases"),
+    (r"^\s*(//|/\*)", "a comment starts with '#'"),
     (r"(^[ -]*|[{,] *)[\w.]+ *：", FULL_WIDTH_COLON),
     (r"[{\[][^\"']*\$\{", 'inside { } or [ ], put quotes around a reference: "${...}"'),
     (r"^[ -]*[a-z_]+:[^\s/]", "put a space after the colon"),
@@ -52,10 +56,11 @@ class Document:
     def __init__(self, text: str, name: str) -> None:
         self._name = name
         self._anchors: dict[str, _Node] = {}
-        self._problems: list[tuple[int, Problem]] = []
+        self.problems: list[tuple[int, Problem]] = []
         if len(text) > MAX_BYTES:
             raise self._refusal(1, f"is longer than {MAX_BYTES:,} characters; split it")
-        if text.lstrip().startswith(("{", "[")):
+        self._is_json = text.lstrip().startswith(("{", "["))
+        if self._is_json:
             # JSON writes an emoji as two escapes, which YAML does not allow.
             text = _SURROGATE_PAIR.sub(lambda m: json.loads(f'"{m[1]}"') if m[1] else m[0], text)
         try:
@@ -84,7 +89,7 @@ class Document:
         """Raise `InputError` if there are faults, or the text itself has some."""
         for fault in faults:
             self._note(self.line(fault.at), fault)
-        problems = [problem for _, problem in sorted(self._problems, key=lambda pair: pair[0])]
+        problems = [problem for _, problem in sorted(self.problems, key=lambda pair: pair[0])]
         if len(problems) > MAX_PROBLEMS:
             more = f"and {len(problems) - MAX_PROBLEMS} more problems"
             problems[MAX_PROBLEMS:] = [Problem(self._name, more)]
@@ -93,13 +98,15 @@ class Document:
 
     def _note(self, line: int, fault: Fault) -> None:
         where = f"{self._name}:{line}" + (f": {fault.field}" if fault.at else "")
-        self._problems.append((line, Problem(where, fault.message)))
+        self.problems.append((line, Problem(where, fault.message)))
 
     def _refusal(self, line: int, message: str) -> InputError:
         return InputError([Problem(f"{self._name}:{line}", message)])
 
     def _syntax_error(self, error: yaml.MarkedYAMLError, lines: list[str]) -> InputError:
         marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
+        if "nesting depth" in str(error.problem):
+            return self._refusal(marks[0] + 1, _TOO_DEEP)
         # The parser often stumbles one line after the mistake.
         for index in (*marks, marks[0] - 1):
             for pattern, hint in _HINTS:
@@ -137,6 +144,8 @@ class Document:
         if isinstance(event, yaml.ScalarEvent):
             unquoted = not event.style and not event.tag
             value = (Unquoted(event.value) or None) if unquoted else event.value
+            if self._is_json and unquoted and value == "null":
+                value = None
             node = _Node(value, line, characters=len(event.value))
         elif isinstance(event, yaml.SequenceStartEvent):
             node = self._sequence(_Node([], line), events, at)
@@ -148,7 +157,7 @@ class Document:
 
     def _limit(self, node: _Node, depth: int, line: int) -> None:
         if depth + node.depth > MAX_DEPTH:
-            raise self._refusal(line, f"is nested more than {MAX_DEPTH} levels deep")
+            raise self._refusal(line, _TOO_DEEP)
         if node.values > MAX_VALUES or node.characters > 2 * MAX_BYTES:
             raise self._refusal(
                 line,
@@ -177,7 +186,7 @@ class Document:
             if name in node.children:
                 first = node.children[name].line
                 self._note(key.line, Fault((*at, name), f"is given twice, first on line {first}"))
-            elif flow and child.value is None:
+            elif flow and child.value is None and not child.characters:
                 self._note(key.line, Fault(at, _no_value(name)))
             else:
                 node.adopt(name, child, key.line)

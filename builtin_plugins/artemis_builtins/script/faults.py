@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 from attrs import frozen
 
@@ -21,6 +22,12 @@ class Fault:
         """The location as people count: `steps[1].click` is in the first step."""
         parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in self.at)
         return shorten("".join(parts).removeprefix("."), 200)
+
+
+class PlacedStep(dict[str, Any]):
+    """A step that knows its file and line, for faults that only a host can find."""
+
+    origin = ""
 
 
 def shorten(text: str, limit: int = 80) -> str:

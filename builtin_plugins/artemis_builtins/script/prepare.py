@@ -1,12 +1,13 @@
 """Checks a script case before it is stored, and works out what it needs."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from attrs import evolve
 
 from artemis_builtins.script.document import MAX_DEPTH, Document
-from artemis_builtins.script.faults import Fault, suggest
+from artemis_builtins.script.faults import Fault, PlacedStep, suggest
 from artemis_builtins.script.references import SECRET, references
 from artemis_builtins.script.scalars import is_json, typed
 from artemis_builtins.script.schema import STEPS
@@ -26,7 +27,8 @@ def prepare(host: HostAPI, case: Case) -> Case:
     written, refuse = _source(case)
     raw = typed(written, STEPS)
     misshapen = shape_faults(raw, STEPS)
-    refuse([*misshapen, *(step_faults(raw, misshapen, case.apps) if isinstance(raw, list) else ())])
+    apps = [*case.apps, *json.loads(host.settings.get("run.apps", case))]
+    refuse([*misshapen, *(step_faults(raw, misshapen, apps) if isinstance(raw, list) else ())])
     steps = parse(raw)
     declared = {
         package.id: package.manifest.capabilities.tools
@@ -63,8 +65,13 @@ def _source(case: Case) -> tuple[Any, Callable[[Iterable[Fault]], None]]:
             )
         return document.data, document.refuse
 
+    def where(fault: Fault) -> str:
+        step = case.steps[int(fault.at[0])] if fault.at else None
+        origin = step.origin if isinstance(step, PlacedStep) else name
+        return f"{origin}: {fault.under('steps').field}"
+
     def refuse(faults: Iterable[Fault]) -> None:
-        if problems := [Problem(f"{name}: {f.under('steps').field}", f.message) for f in faults]:
+        if problems := [Problem(where(fault), fault.message) for fault in faults]:
             raise InputError(problems)
 
     if not is_json(case.steps, MAX_DEPTH):

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from artemis_builtins.script.endings import error_code
 from artemis_builtins.script.faults import shorten
@@ -21,6 +21,14 @@ _TYPES = {
     dict: "mapping",
     type(None): "null",
 }
+_CONTENT = ("text", "stdout", "stderr")
+
+
+class Mismatch(NamedTuple):
+    """What was expected and what was seen. Not `certain` if the result cannot tell."""
+
+    reason: str
+    certain: bool = True
 
 
 def look_up(data: Any, path: str) -> Any:
@@ -53,23 +61,16 @@ def names_outcome(expected: Mapping[str, Any], call: Call) -> bool:
     return bool(expected.get("error") == error_code(call))
 
 
-def mismatches(expected: Mapping[str, Any], call: Call, saved: Mapping[str, Any]) -> Iterator[str]:
-    """Each way in which the result differs, as what was expected and what was seen."""
+def mismatches(
+    expected: Mapping[str, Any], call: Call, saved: Mapping[str, Any]
+) -> Iterator[Mismatch]:
     if "outcome" in expected and expected["outcome"] != call.outcome:
-        yield f"expected the outcome {expected['outcome']}, saw {call.outcome}"
+        yield Mismatch(f"expected the outcome {expected['outcome']}, saw {call.outcome}")
     if "error" in expected and expected["error"] != error_code(call):
-        yield f"expected the error {expected['error']}, saw {error_code(call) or 'none'}"
+        yield Mismatch(f"expected the error {expected['error']}, saw {error_code(call) or 'none'}")
     if "text" in expected:
         text = fill(expected["text"], saved, keep_types=False)
-        said = [call.summary, call.error.message if call.error else ""]
-        said += [spell(leaf) for _, leaf in leaves(call.data) if leaf is not None]
-        holder = next((each for each in said if text in each), None)
-        if not text.strip():
-            yield "expected some text, but the saved value is empty"
-        elif expected.get("absent") and holder is not None:
-            yield f"expected no text {show(text)}, saw {show(holder)}"
-        elif not expected.get("absent") and holder is None:
-            yield f"expected the text {show(text)}, saw {show(' | '.join(filter(None, said)))}"
+        yield from _text_mismatches(text, call, absent=bool(expected.get("absent")))
     for path, wanted in expected.get("data", {}).items():
         actual = look_up(call.data, path)
         comparisons = wanted if isinstance(wanted, Mapping) else {"equals": wanted}
@@ -77,7 +78,29 @@ def mismatches(expected: Mapping[str, Any], call: Call, saved: Mapping[str, Any]
             operand = fill_pattern(written, saved) if name == "matches" else fill(written, saved)
             if not _holds(name, actual, operand):
                 words = name.replace("_", " ")
-                yield f"expected {path} {words} {show(operand)}, saw {show(actual)}"
+                yield Mismatch(f"expected {path} {words} {show(operand)}, saw {show(actual)}")
+
+
+def _text_mismatches(text: str, call: Call, *, absent: bool) -> Iterator[Mismatch]:
+    # Beside a file's or response's content, the path and checksum would only match by accident.
+    content = [
+        call.data[key]
+        for key in _CONTENT
+        if key in call.data and call.data[key] != call.arguments.get(key, MISSING)
+    ]
+    values = [leaf for _, leaf in leaves(content or [call.summary, call.data])]
+    values.append(call.error.message if call.error else None)
+    said = [spell(value) for value in values if value not in (None, "")]
+    holder = next((each for each in said if text in each), None)
+    expected = f"expected {'no' if absent else 'the'} text {show(text)}"
+    if not text.strip():
+        yield Mismatch("expected some text, but the saved value is empty")
+    elif holder is None and None in content:
+        yield Mismatch(f"{expected}, but the result leaves its content out", certain=False)
+    elif absent and holder is not None:
+        yield Mismatch(f"{expected}, saw {show(holder[max(holder.index(text) - 40, 0) :])}")
+    elif not absent and holder is None:
+        yield Mismatch(f"{expected}, saw {show(' | '.join(said))}")
 
 
 def _holds(comparison: str, actual: Any, operand: Any) -> bool:

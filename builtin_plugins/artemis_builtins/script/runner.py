@@ -102,14 +102,15 @@ class Script:
 
     def _check_result(self, step: Step, step_id: str) -> None:
         call = self._last_call
-        detail = "; ".join(mismatches(step.body, call, self._saved))
+        found = list(mismatches(step.body, call, self._saved))
+        disproved = any(mismatch.certain for mismatch in found)
         self._record(
             Check(
                 step.name or f"{call.package}.{call.tool}: {describe(step.body)}",
-                "failed" if detail else "passed",
+                "failed" if disproved else "unverified" if found else "passed",
                 call.source,
                 (call.id,),
-                detail,
+                "; ".join(mismatch.reason for mismatch in found),
                 step_id,
             )
         )

@@ -48,7 +48,7 @@ _WORDS = {"type": "string", "pattern": r"\S"}
 _CONTROL = {"$ref": "#/$defs/selector"}
 
 SELECTOR = {
-    "role": {"type": "string", "enum": list(ROLES), "description": "The kind of control."},
+    "role": {"$ref": "#/$defs/role"},
     "name": _text("The whole accessible name."),
     "value": {"type": "string", "description": "The whole value."},
     "id": _text("The accessibility or resource id."),
@@ -164,7 +164,10 @@ _STEP = _keys(
         **_TIMEOUT,
     },
 )
-_DEFINITIONS = {"selector": _keys("Finds one control.", SELECTOR, short=_WORDS)}
+_DEFINITIONS = {
+    "selector": _keys("Finds one control.", SELECTOR, short=_WORDS),
+    "role": {"type": "string", "enum": list(ROLES), "description": "The kind of control."},
+}
 _STEPS = {"type": "array", "minItems": 1, "items": _STEP}
 _NOTE = {"type": ["string", "null"]}
 _SHARED = {
