@@ -1,10 +1,11 @@
 """The report document. Every format draws these blocks, so a new section reaches them all."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from gettext import NullTranslations
 from pathlib import Path
 from typing import BinaryIO, Literal, Protocol
 
-from attrs import frozen
+from attrs import field, frozen
 
 from artemis_hookspecs.records import Batch, Task, TaskRecord
 
@@ -77,7 +78,7 @@ class Share:
 
 @frozen
 class Chart:
-    """The parts of a whole, drawn as bars that carry their labels and counts."""
+    """The parts of a whole, drawn with their labels and counts."""
 
     shares: Sequence[Share]
 
@@ -131,19 +132,28 @@ class Section:
 
 @frozen
 class TaskReport:
+    """`standing` is the task's conclusion or, if it has none, how its run stands."""
+
     task: Task
     sections: Sequence[Section]
+    title: str
+    standing: Label
 
 
 @frozen
 class Report:
-    """A task's or a batch's document. `tasks` reads one task at a time, each time it is called."""
+    """A task's or a batch's document. `tasks` reads one task at a time, each time it is called.
+
+    Its text is valid in XML, and no piece of it is too long for a spreadsheet's cell.
+    `translations` are for a format's own words.
+    """
 
     title: str
     language: str
     batch: Batch | None
     summary: Sequence[Section]
     tasks: Callable[[], Iterable[TaskReport]]
+    translations: NullTranslations = field(factory=NullTranslations)
 
 
 @frozen

@@ -1,0 +1,140 @@
+"""The one pass that makes a section safe for every format, whoever wrote it."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, get_args
+
+from attrs import evolve
+
+from artemis_builtins.report.wording import Wording
+from artemis_hookspecs import (
+    BeforeAfter,
+    Block,
+    Chart,
+    Facts,
+    FileRef,
+    Image,
+    Label,
+    Missing,
+    Section,
+    Share,
+    Table,
+    Text,
+    Tone,
+)
+
+# A spreadsheet's cell holds 32,767 UTF-16 units, and a character may take two.
+LONGEST_TEXT = 16_000
+
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*m")
+_CARRIAGE_RETURN = re.compile(r"\r\n?")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_TONES = get_args(Tone)
+
+
+class Cleaner:
+    """Its methods raise `TypeError` or `ValueError` for what no format could draw."""
+
+    def __init__(self, words: Wording) -> None:
+        self._words = words
+
+    def text(self, value: object) -> str:
+        # Joining drops a subclass such as Markup, which templates would not escape.
+        text = "".join([str(value), ""])
+        colour_codes = 0
+        if _UNPRINTABLE.search(text):
+            text, colour_codes = _COLOUR_CODE.subn("", _CARRIAGE_RETURN.sub("\n", text))
+            text = _UNPRINTABLE.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
+        text = self._words.shortened(text, LONGEST_TEXT)
+        if colour_codes:
+            text += " " + self._words.gettext("[colour codes removed]")
+        return text
+
+    def section(self, section: object) -> Section:
+        if not isinstance(section, Section):
+            raise TypeError(f"expected a Section, not {type(section).__name__}")
+        blocks = [self._block(block) for block in section.blocks]
+        return Section(self.text(section.id), self.text(section.title), blocks)
+
+    def _block(self, block: object) -> Block:
+        match block:
+            case Text():
+                return Text(self.text(block.text), block.style, _tone(block.tone))
+            case Facts():
+                return self._facts(block)
+            case Table():
+                return self._table(block)
+            case Chart():
+                return Chart([self._share(share) for share in block.shares])
+            case BeforeAfter():
+                return BeforeAfter(self._picture(block.before), self._picture(block.after))
+            case Image() | Missing():
+                return self._picture(block)
+            case FileRef():
+                name = self.text(block.name)
+                texts = self.text(block.sha256), self.text(block.evidence_id)
+                return self._absent(name, block.path) or FileRef(name, Path(block.path), *texts)
+        raise TypeError(f"expected a block such as Text or Facts, not {type(block).__name__}")
+
+    def _cell(self, value: object) -> str | Label:
+        if isinstance(value, Label):
+            return Label(self.text(value.text), _tone(value.tone), self.text(value.task_id))
+        return self.text(value)
+
+    def _facts(self, facts: Facts) -> Facts:
+        items: dict[str, str | Label] = {}
+        for raw_name, value in facts.items.items():
+            name = self.text(raw_name)
+            while name in items:  # Cleaning made two names alike; both values must stay.
+                name += " "
+            items[name] = self._cell(value)
+        return Facts(items)
+
+    def _table(self, table: Table) -> Table:
+        headers = [self.text(header) for header in _cells(table.headers)]
+        rows = [[self._cell(cell) for cell in _cells(row)] for row in table.rows]
+        widths = [float(width) for width in table.widths]
+        if not headers or any(len(row) != len(headers) for row in rows):
+            raise ValueError("a Table needs headers, and in every row one cell for each header")
+        if widths and (len(widths) != len(headers) or not all(0 < w < 1e9 for w in widths)):
+            raise ValueError("a Table's widths must be one positive number for each header")
+        return Table(headers, rows, widths)
+
+    def _share(self, share: Share) -> Share:
+        if not isinstance(share.count, int) or share.count < 0:
+            raise ValueError(f"a Share's count must be a whole number from 0, not {share.count!r}")
+        return Share(self.text(share.label), share.count, _tone(share.tone))
+
+    def _picture(self, picture: object) -> Image | Missing:
+        if isinstance(picture, Missing):
+            return Missing(self.text(picture.reason))
+        if not isinstance(picture, Image):
+            raise TypeError(f"expected an Image or Missing, not {type(picture).__name__}")
+        caption = self.text(picture.caption)
+        return self._absent(caption, picture.path) or evolve(
+            picture,
+            path=Path(picture.path),
+            caption=caption,
+            evidence_id=self.text(picture.evidence_id),
+            # A mark outside the picture would land on whatever is drawn beside it.
+            marks=[(x, y) for x, y in picture.marks if 0 <= x <= 1 and 0 <= y <= 1],
+        )
+
+    def _absent(self, name: str, path: Path) -> Missing | None:
+        if Path(path).is_file():
+            return None
+        reason = self._words.gettext("{name}: the file is missing.")
+        return Missing(self.text(reason.format(name=name or Path(path).name)))
+
+
+def _cells(row: Iterable[Any]) -> Iterable[Any]:
+    if isinstance(row, str):
+        raise TypeError("a Table's headers and rows are lists of cells, not text")
+    return row
+
+
+def _tone(tone: Tone) -> Tone:
+    if tone not in _TONES:
+        raise ValueError(f"there is no tone {tone!r}; choose one of: {', '.join(_TONES)}")
+    return tone

@@ -1,0 +1,87 @@
+"""A task's stored files as blocks. Each is checked against its hash before it is shown."""
+
+import hashlib
+from pathlib import Path
+
+from artemis_builtins.report.wording import Wording, joined
+from artemis_hookspecs import Block, Evidence, FileRef, Image, Missing, TaskRecord, Text
+
+EXCERPT_LENGTH = 1200
+_TEXT_TYPES = ("json", "xml", "yaml", "javascript")
+
+
+class EvidenceBlocks:
+    def __init__(self, task: TaskRecord, words: Wording) -> None:
+        self._words = words
+        self._faults: dict[Path, str] = {}
+        self.cited = {reference for check in task.checks for reference in check.evidence}
+
+    def fault(self, file: Evidence) -> str:
+        """Why the file on disk is not the one that was stored, if so."""
+        if file.path not in self._faults:
+            self._faults[file.path] = self._examine(file)
+        return self._faults[file.path]
+
+    def picture(self, file: Evidence, role: str = "") -> Image | Missing:
+        caption = joined(role or file.name, file.id)
+        if fault := self.fault(file):
+            return Missing(fault.format(name=caption))
+        return Image(file.path, joined(caption, self._flaw(file)), file.id, _marks(file))
+
+    def blocks(self, file: Evidence, *, excerpt: bool) -> list[Block]:
+        if file.kind == "image":
+            return [self.picture(file)]
+        if fault := self.fault(file):
+            return [Missing(fault.format(name=joined(file.name, file.id)))]
+        blocks: list[Block] = [FileRef(file.name, file.path, file.sha256, file.id)]
+        if file.flaw:
+            blocks.append(Text(self._flaw(file), tone="warning"))
+        if excerpt and file.size and _is_text(file.media_type):
+            blocks.append(Text(self._excerpt(file), "code"))
+        return blocks
+
+    def _examine(self, file: Evidence) -> str:
+        _ = self._words.gettext
+        try:
+            with file.path.open("rb") as content:
+                digest = hashlib.file_digest(content, "sha256").hexdigest()
+        except FileNotFoundError:
+            return _("{name}: the file is missing.")
+        except OSError:
+            return _("{name}: the file cannot be read.")
+        if digest != file.sha256:
+            return _("{name}: the file is damaged; it no longer matches its SHA-256.")
+        return ""
+
+    def _flaw(self, file: Evidence) -> str:
+        if not file.flaw:
+            return ""
+        return self._words.gettext("Not valid as evidence: {flaw}").format(flaw=file.flaw)
+
+    def _excerpt(self, file: Evidence) -> str:
+        with file.path.open(encoding="utf-8", errors="backslashreplace") as content:
+            start, more = content.read(EXCERPT_LENGTH), content.read(1)
+        if not more:
+            return start.rstrip("\n")
+        note = self._words.gettext("[… the rest is in the file, {size} bytes in all]")
+        return f"{start}\n{note.format(size=file.size)}"
+
+
+def _is_text(media_type: str) -> bool:
+    name = media_type.partition(";")[0].strip().lower()
+    return name.startswith("text/") or name.endswith(_TEXT_TYPES)
+
+
+def _marks(file: Evidence) -> list[tuple[float, float]]:
+    view = file.view
+    if view is None or view.width <= 0 or view.height <= 0:
+        return []
+    marks = []
+    for key in ("point", "to"):
+        # The metadata is whatever the tool sent.
+        match file.metadata.get(key):
+            case [int() | float() as x, int() | float() as y] if (
+                0 <= x <= view.width and 0 <= y <= view.height
+            ):
+                marks.append((x / view.width, y / view.height))
+    return marks

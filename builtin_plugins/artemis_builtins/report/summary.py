@@ -1,0 +1,110 @@
+"""What a reader sees first."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from artemis_builtins.report.wording import STANDINGS, Wording, duration, joined, lines, moment
+from artemis_hookspecs import (
+    Batch,
+    Block,
+    Chart,
+    Facts,
+    Label,
+    Section,
+    Share,
+    Table,
+    Task,
+    TaskRecord,
+    Text,
+)
+
+_REASON_LENGTH = 300
+
+
+def task_summary(task: TaskRecord, words: Wording) -> Iterator[Section]:
+    _ = words.gettext
+    standing = words.standing(task)
+    blocks: list[Block] = [Text(standing.text, "heading", standing.tone)]
+    if task.reverifications:
+        overruled = _("A person's re-verification decides this. The machine verdict: {verdict}.")
+        blocks.append(Text(overruled.format(verdict=words.verdict(task.verdict))))
+    if task.reason:
+        blocks.append(Text(task.reason))
+    if counts := Counter[str](check.outcome for check in task.checks):
+        shares = [
+            Share(joined(_("Checks"), words.verdict(key)), counts[key], tone)
+            for key, tone in STANDINGS.items()
+            if counts[key]
+        ]
+        blocks.append(Chart(shares))
+    yield Section("summary", _("Summary"), blocks)
+
+
+def batch_summary(batch: Batch, tasks: Sequence[Task], words: Wording) -> Iterator[Section]:
+    _ = words.gettext
+    never_ran = [task for task in tasks if _never_ran(task, batch)]
+    started = min((task.started_at for task in tasks if task.started_at), default=None)
+    ended = max((task.ended_at for task in tasks if task.ended_at), default=None)
+    finished = all(task.finished for task in tasks)
+    passes = _("{passed} of {total} tasks passed.")
+    shares = [
+        Share(words.label("count", key), batch.counts[key], tone)
+        for key, tone in STANDINGS.items()
+        if key in batch.counts
+    ]
+    facts = {
+        _("Started"): moment(started),
+        _("Duration"): duration(started, ended if finished else None),
+        _("Batch ID"): batch.id,
+    }
+    overview: list[Block] = [
+        _headline(batch, tasks, words),
+        Text(passes.format(passed=batch.counts.get("passed", 0), total=batch.total)),
+        Chart(shares),
+        Facts(facts),
+    ]
+    if never_ran:
+        note = words.ngettext(
+            "{count} task never ran: {cases}", "{count} tasks never ran: {cases}", len(never_ran)
+        )
+        cases = ", ".join(dict.fromkeys(task.case_id for task in never_ran))
+        named = words.shortened(cases, _REASON_LENGTH)
+        overview.insert(2, Text(note.format(count=len(never_ran), cases=named), tone="warning"))
+    yield Section("summary", _("Summary"), overview)
+
+    headers = [_("Case"), words.label("layer", "conclusion"), _("Reason"), _("Duration")]
+    rows = [_row(task, batch, words) for task in tasks]
+    yield Section("cases", _("Cases"), [Table(headers, rows, widths=(35, 15, 39, 11))])
+
+
+def _never_ran(task: Task, batch: Batch) -> bool:
+    waiting_its_turn = batch.active and not task.finished
+    return task.started_at is None and task.status != "skipped" and not waiting_its_turn
+
+
+def _headline(batch: Batch, tasks: Sequence[Task], words: Wording) -> Text:
+    _ = words.gettext
+    if batch.passed:
+        return Text(_("The batch passed"), "heading", "good")
+    unfinished = {task.status for task in tasks if not task.finished}
+    if unfinished and (batch.active or "running" in unfinished):
+        return Text(_("The batch is still running"), "heading", "warning")
+    if unfinished or "interrupted" in batch.counts:
+        return Text(_("The batch was cut off and did not pass"), "heading", "bad")
+    return Text(_("The batch did not pass"), "heading", "bad")
+
+
+def _row(task: Task, batch: Batch, words: Wording) -> list[str | Label]:
+    _ = words.gettext
+    overruled = _("A person's re-verification decides this. The machine verdict: {verdict}.")
+    reason = lines(
+        task.conclusion != task.verdict and overruled.format(verdict=words.verdict(task.verdict)),
+        _never_ran(task, batch) and _("It never ran."),
+        words.shortened(task.reason, _REASON_LENGTH),
+    )
+    return [
+        Label(words.case_title(task), task_id=task.id),
+        words.standing(task),
+        reason,
+        duration(task.started_at, task.ended_at),
+    ]

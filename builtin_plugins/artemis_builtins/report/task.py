@@ -1,0 +1,164 @@
+"""The sections that every task has."""
+
+from collections.abc import Iterator
+
+import yaml
+
+from artemis_builtins.report.evidence import EvidenceBlocks
+from artemis_builtins.report.steps import StepBlocks
+from artemis_builtins.report.wording import Wording, duration, joined, lines, moment
+from artemis_hookspecs import (
+    Block,
+    Facts,
+    FileRef,
+    Label,
+    Missing,
+    Section,
+    Table,
+    TaskRecord,
+    Text,
+    to_plain,
+)
+
+
+class TaskSections:
+    def __init__(self, task: TaskRecord, words: Wording) -> None:
+        self._task = task
+        self._words = words
+        self._evidence = EvidenceBlocks(task, words)
+
+    def __iter__(self) -> Iterator[Section]:
+        _ = self._words.gettext
+        reverification = self._words.label("layer", "reverification")
+        for section_id, title, blocks in [
+            ("result", _("Result"), self._result()),
+            ("reverifications", reverification, self._reverifications()),
+            ("checks", _("Checks"), self._checks()),
+            ("case", _("Case"), self._case()),
+            ("warnings", _("Warnings"), self._warnings()),
+            ("steps", _("Steps"), self._steps()),
+            ("recordings", _("Recordings"), self._recordings()),
+            ("files", _("Files"), self._files()),
+        ]:
+            if content := list(blocks):
+                yield Section(section_id, title, content)
+
+    def _result(self) -> Iterator[Block]:
+        task, words, _ = self._task, self._words, self._words.gettext
+        latest = task.reverifications[-1].verdict if task.reverifications else None
+        human = words.verdict(latest) if latest else Label(_("Not re-verified"), "muted")
+        items: dict[str, str | Label] = {
+            words.label("layer", "conclusion"): words.verdict(task.conclusion),
+            words.label("layer", "status"): words.label("status", task.status),
+            words.label("layer", "verdict"): words.verdict(task.verdict),
+            _("Reason"): task.reason,
+            words.label("layer", "reverification"): human,
+            _("Started"): moment(task.started_at),
+            _("Duration"): duration(task.started_at, task.ended_at),
+            _("Task ID"): task.id,
+        }
+        yield Facts({name: value for name, value in items.items() if value})
+
+    def _reverifications(self) -> Iterator[Block]:
+        words, _ = self._words, self._words.gettext
+        if history := self._task.reverifications:
+            yield Table(
+                [_("Time"), _("Reviewer"), _("Result"), _("Note")],
+                [[moment(it.at), it.by, words.verdict(it.verdict), it.note] for it in history],
+                widths=(26, 16, 13, 45),
+            )
+
+    def _checks(self) -> Iterator[Block]:
+        task, words, _ = self._task, self._words, self._words.gettext
+        if not task.checks:
+            if task.started_at:
+                yield Text(_("No check was recorded."), tone="warning")
+            return
+        references = self._references()
+        rows: list[list[str | Label]] = []
+        for check in task.checks:
+            cited = [
+                references.get(it) or _("{name}: not among this task's evidence.").format(name=it)
+                for it in check.evidence
+            ]
+            rows.append(
+                [
+                    lines(check.description, check.detail),
+                    words.verdict(check.outcome),
+                    words.source(check.source),
+                    lines(*cited) or Label(_("No evidence cited"), "warning"),
+                ]
+            )
+        headers = [_("Check"), _("Result"), _("Source"), _("Evidence")]
+        yield Table(headers, rows, widths=(40, 12, 10, 38))
+
+    def _references(self) -> dict[str, str]:
+        """Where a reader finds each cited call and file."""
+        _, cited = self._words.gettext, self._evidence.cited
+        references = {}
+        files = [("", file) for file in self._task.files]
+        for step in self._task.steps:
+            place = _("Step {number}").format(number=step.number)
+            for call in step.calls:
+                files += [(place, file) for file in call.evidence]
+                if call.id in cited:
+                    references[call.id] = joined(place, f"{call.package}.{call.tool}", call.id)
+        for place, file in files:
+            if file.id in cited:
+                name, fault = joined(place, file.name, file.id), self._evidence.fault(file)
+                references[file.id] = fault.format(name=name) if fault else name
+        return references
+
+    def _case(self) -> Iterator[Block]:
+        task, case, _ = self._task, self._task.case, self._words.gettext
+        items = {
+            _("Mode"): self._words.label("mode", task.mode),
+            _("Device"): case.device,
+            _("Pinned packages"): lines(
+                *(joined(f"{pin.id} {pin.version}", pin.digest[:12]) for pin in task.pins)
+            ),
+        }
+        if case.original:
+            items[_("Preconditions")] = case.original.preconditions
+            items[_("Test steps")] = case.original.steps
+            items[_("Expected result")] = case.original.expected
+        yield Facts({name: value for name, value in items.items() if value})
+        if case.prompt:
+            yield Text(_("Prompt"), "heading")
+            yield Text(case.prompt, "markdown")
+        if case.steps:
+            script = yaml.safe_dump(to_plain(case.steps), allow_unicode=True, sort_keys=False)
+            yield Text(script.rstrip("\n"), "code")
+
+    def _warnings(self) -> Iterator[Block]:
+        _ = self._words.gettext
+        for event in self._task.events:
+            if event.kind == "task.warning":
+                yield Text(joined(moment(event.at), event.data.get("message")), tone="warning")
+            elif event.kind == "resource.quarantined":
+                about = event.data.get("resource"), event.data.get("reason")
+                text = joined(moment(event.at), _("Resource quarantined"), *about)
+                yield Text(text, tone="warning")
+
+    def _steps(self) -> Iterator[Block]:
+        task, _ = self._task, self._words.gettext
+        if not task.steps:
+            yield Missing(_("No step was recorded.") if task.started_at else _("It has not run."))
+        steps = StepBlocks(self._evidence, self._words)
+        for step in task.steps:
+            yield from steps.of(step)
+
+    def _recordings(self) -> Iterator[Block]:
+        words, _ = self._words, self._words.gettext
+        for segment in self._task.segments:
+            span = moment(segment.started_at), duration(segment.started_at, segment.ended_at)
+            yield FileRef(joined(words.source(segment.source), *span, segment.codec), segment.path)
+        for gap in self._task.gaps:
+            span = moment(gap.started_at), duration(gap.started_at, gap.ended_at)
+            yield Missing(joined(_("No video"), words.source(gap.source), *span, gap.reason))
+
+    def _files(self) -> Iterator[Block]:
+        for file in self._task.files:
+            # A tool's own log is long and seldom matters, unless a check rests on it.
+            wanted = file.kind != "log" or file.id in self._evidence.cited
+            yield from self._evidence.blocks(file, excerpt=wanted)

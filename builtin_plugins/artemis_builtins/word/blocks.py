@@ -1,0 +1,180 @@
+"""Draws the report's blocks."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from gettext import NullTranslations
+from itertools import count, zip_longest
+from typing import Any, assert_never
+
+from attrs import frozen
+from jinja2 import Environment
+
+from artemis_builtins.word.markdown import paragraphs
+from artemis_builtins.word.markup import TEXT_WIDTH, one_line
+from artemis_builtins.word.package import Package
+from artemis_builtins.word.pictures import Pictures
+from artemis_hookspecs import (
+    BeforeAfter,
+    Block,
+    Chart,
+    Facts,
+    FileRef,
+    Image,
+    Label,
+    Missing,
+    Table,
+    Text,
+    Tone,
+)
+
+_EMU_PER_TWIP = 635
+_EMU_PER_PIXEL = 9525
+_PICTURE_GAP = 160
+_TALLEST_PICTURE = 5400
+_FACT_NAME_WIDTH = 2300
+# Word refuses a table of more columns.
+_MOST_COLUMNS = 63
+_SHADES: Mapping[Tone, Sequence[str]] = {
+    "good": ("16A34A", "86EFAC"),
+    "bad": ("DC2626", "7F1D1D", "FCA5A5"),
+    "warning": ("F59E0B", "B45309", "FCD34D", "FB923C"),
+    "muted": ("94A3B8", "475569", "CBD5E1", "1E293B", "E2E8F0"),
+    "plain": ("2563EB", "0D9488", "7C3AED", "93C5FD", "DB2777"),
+}
+
+
+@frozen
+class _Figure:
+    """A picture at its size on the page, in EMU, or only a caption that says why there is none."""
+
+    caption: str
+    relationship: str = ""
+    width: int = 0
+    height: int = 0
+    marks: Sequence[tuple[float, float]] = ()
+
+
+class BlockWriter:
+    def __init__(
+        self, package: Package, templates: Environment, translations: NullTranslations
+    ) -> None:
+        self._package = package
+        self._templates = templates
+        self._gettext = translations.gettext
+        self._pictures = Pictures(package)
+        self._drawing_ids = count(1)
+        self._bookmarks: dict[str, str] = {}
+        self.xml: Any = templates.get_template("body.xml.jinja").make_module(
+            {"drawing_id": self._drawing_ids.__next__, "bookmark_of": self.bookmark_of}
+        )
+
+    def bookmark_of(self, task_id: str) -> str:
+        return self._bookmarks.setdefault(task_id, f"task_{len(self._bookmarks) + 1}")
+
+    def draw(self, blocks: Sequence[Block], heading_style: str) -> Iterator[str]:
+        for block, following in zip_longest(blocks, blocks[1:]):
+            match block:
+                case Text(style="heading"):
+                    yield self.xml.paragraph(block.text, heading_style, block.tone)
+                case Text(style="markdown"):
+                    yield from map(self.xml.rich_paragraph, paragraphs(block.text))
+                case Text():
+                    style = "Code" if block.style == "code" else "Normal"
+                    introduces = isinstance(following, Table) and _is_short([block.text])
+                    yield self.xml.paragraph(block.text, style, block.tone, introduces)
+                case Facts():
+                    yield from self._facts(block)
+                case Table():
+                    yield from self._table(block, isinstance(following, BeforeAfter))
+                case Chart():
+                    yield self._chart(block)
+                case Image():
+                    yield self._figures([block])
+                case BeforeAfter():
+                    yield self._figures([block.before, block.after])
+                case FileRef():
+                    details = [block.evidence_id, block.sha256 and f"SHA-256 {block.sha256}"]
+                    name = self._gettext("File: {name}").format(name=block.name)
+                    yield self.xml.file(name, " · ".join(filter(None, details)))
+                case Missing():
+                    yield self.xml.paragraph(block.reason, "Missing")
+                case _:
+                    assert_never(block)
+
+    def _facts(self, facts: Facts) -> Iterator[str]:
+        if not facts.items:
+            return
+        yield self.xml.table_start("Facts", [_FACT_NAME_WIDTH, TEXT_WIDTH - _FACT_NAME_WIDTH])
+        for name, value in facts.items.items():
+            yield self.xml.row([Label(name, "muted"), _label(value)], _is_short([name, value]))
+        yield self.xml.table_end()
+
+    def _table(self, table: Table, stays_with_next: bool) -> Iterator[str]:
+        keep = stays_with_next and len(table.rows) <= 3
+        for first in range(0, len(table.headers), _MOST_COLUMNS):
+            columns = slice(first, first + _MOST_COLUMNS)
+            shares = (table.widths or [1] * len(table.headers))[columns]
+            widths = [int(TEXT_WIDTH * share / sum(shares)) for share in shares]
+            yield self.xml.table_start("Records", widths)
+            yield self.xml.header_row(table.headers[columns])
+            for row in table.rows:
+                short = _is_short(row)
+                yield self.xml.row(map(_label, row[columns]), short, keep and short)
+            yield self.xml.table_end(keep)
+
+    def _chart(self, chart: Chart) -> str:
+        total = sum(share.count for share in chart.shares)
+        seen = Counter[str]()
+        slices = []
+        for share in chart.shares:
+            shades = _SHADES[share.tone]
+            colour = shades[seen[share.tone] % len(shades)]
+            seen[share.tone] += 1
+            slices.append((share, colour, _percentage(share.count, total)))
+        if not slices:
+            return ""
+        xml = self._templates.get_template("chart.xml.jinja").render(slices=slices)
+        relationship = self._package.add_xml("chart", xml, next(self._drawing_ids))
+        description = ", ".join(f"{share.label} {share.count}" for share in chart.shares)
+        return str(self.xml.chart(relationship, slices, one_line(description, 500)))
+
+    def _figures(self, pictures: Sequence[Image | Missing]) -> str:
+        column = TEXT_WIDTH // len(pictures)
+        figures = [self._figure(picture, column - _PICTURE_GAP) for picture in pictures]
+        return str(self.xml.figures(figures, column, _is_short([it.caption for it in figures])))
+
+    def _figure(self, image: Image | Missing, room: int) -> _Figure:
+        if isinstance(image, Missing):
+            return _Figure(image.reason)
+        picture = self._pictures.embed(image.path)
+        if picture is None:
+            reason = self._gettext("{name}: the file is not a picture that can be shown here.")
+            return _Figure(
+                reason.format(name=image.caption or one_line(ascii(image.path.name), 99))
+            )
+        scale = min(
+            _EMU_PER_PIXEL,
+            room * _EMU_PER_TWIP / picture.width,
+            _TALLEST_PICTURE * _EMU_PER_TWIP / picture.height,
+        )
+        width, height = (max(1, int(side * scale)) for side in (picture.width, picture.height))
+        return _Figure(image.caption, picture.relationship, width, height, image.marks)
+
+
+def _label(cell: str | Label) -> Label:
+    return cell if isinstance(cell, Label) else Label(cell)
+
+
+def _is_short(cells: Sequence[str | Label]) -> bool:
+    """Whether a row surely fits a page. Word clips a taller one that may not be split."""
+    return all(len(text) < 400 and text.count("\n") < 12 for text in map(str, cells))
+
+
+def _percentage(part: int, total: int) -> str:
+    """Never 0% for some, nor 100% for nearly all."""
+    if part in (0, total):
+        return "100%" if part else "0%"
+    share = 100 * part / total
+    if 1 <= share <= 99:
+        return f"{share:.0f}%"
+    return "<1%" if share < 1 else ">99%"
