@@ -131,6 +131,7 @@ class Exchange:
             cause = deeper
         late = isinstance(error, TimeoutError)
         detail = f"the {timeout:g} s of `timeout_seconds` ran out" if late else str(cause)
+        detail = detail or "the connection was closed"
         if isinstance(error, httpx2.ProtocolError | httpx2.InvalidURL):
             # These quote what they could not parse, escaped so that a secret would not be masked.
             detail = "the connection was closed, or what came is not valid HTTP"

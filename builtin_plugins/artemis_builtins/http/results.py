@@ -20,18 +20,19 @@ CREDENTIAL_HEADER = re.compile(
 
 def response_data(exchange: Exchange) -> dict[str, Any]:
     if not exchange.responses:
-        return {}
+        return {"text": None}
     *earlier, last = exchange.responses
     data: dict[str, Any] = {
         "status": last.status_code,
         "headers": _headers(last),
         "redirects": [response.headers["location"] for response in earlier],
+        "text": None,
     }
     if (body := exchange.body) is None:
         return data
     # Long text is left out, not shortened: a check on part of it could pass wrongly.
-    data |= {"size": len(body), "truncated": len(body) > MAX_TEXT_BYTES}
-    if data["truncated"]:
+    data["size"] = len(body)
+    if len(body) > MAX_TEXT_BYTES:
         return data
     try:
         text = body.decode(last.encoding or "utf-8").removeprefix("\ufeff")

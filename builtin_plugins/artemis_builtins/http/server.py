@@ -135,14 +135,15 @@ class Http:
 
 
 def _tls(ca_file: str) -> ssl.SSLContext:
-    context = httpx2.create_ssl_context(trust_env=False)
-    if ca_file:
-        try:
+    try:
+        context = httpx2.create_ssl_context()
+        if ca_file:
             if not (path := Path(ca_file).expanduser()).is_absolute():
                 raise OSError("it must be an absolute path or start with ~")
             context.load_verify_locations(path)
-        except (OSError, RuntimeError) as error:
-            raise Refused("bad_setting", f"packages.http.ca_file, {ca_file}: {error}") from None
+    except (OSError, RuntimeError) as error:
+        message = f"cannot load packages.http.ca_file ('{ca_file}') or SSL_CERT_FILE: {error}"
+        raise Refused("bad_setting", message) from None
     return context
 
 

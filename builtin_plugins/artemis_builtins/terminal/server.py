@@ -99,16 +99,13 @@ def _receipt(
 ) -> Receipt:
     stopped = ended.exit_code is None
     facts = {**where, "exit_code": ended.exit_code, "duration_seconds": round(ended.seconds, 3)}
-    data: dict[str, Any] = facts | {"truncated": False}
+    data: dict[str, Any] = dict(facts)
     logs = []
     for stream, output in (("stdout", ended.stdout), ("stderr", ended.stderr)):
         cut_off = stopped or output.overflowed
         text = _text(output, encoding, cut_off=cut_off)
-        if output.overflowed or len(output.content) > MAX_TEXT_BYTES:
-            # Left out, not shortened: a check on part of the output could pass wrongly.
-            data["truncated"] = True
-        else:
-            data[stream] = text
+        # Long output is left out, not shortened: a check on part of it could pass wrongly.
+        data[stream] = None if output.overflowed or len(output.content) > MAX_TEXT_BYTES else text
         if output.overflowed:
             text += "[the rest is over packages.terminal.max_megabytes and was dropped]\n"
         if text or stream == "stdout":
@@ -126,7 +123,7 @@ def _receipt(
     if ended.exit_code in expected:
         return Receipt("completed", False, "possible", summary, data, None, tuple(logs))
     message = f"{summary}, not {' or '.join(map(str, expected))}"
-    if 0 < len(data.get("stderr", "")) <= MAX_QUOTED_CHARACTERS:
+    if 0 < len(data["stderr"] or "") <= MAX_QUOTED_CHARACTERS:
         message += f": {data['stderr']}"
     error = CallError("unexpected_exit", message)
     return Receipt("failed", False, "possible", summary, data, error, tuple(logs))
