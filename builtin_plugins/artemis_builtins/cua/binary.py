@@ -16,7 +16,8 @@ ENVIRONMENT = {
     # The adapter waits for the window to settle itself.
     "CUA_DRIVER_WINDOW_CHANGE_TIMEOUT_MS": "0",
     "CUA_DRIVER_POLICY_FILE": str(Path(__file__).with_name("package") / "driver-policy.yaml"),
-    "CUA_LOG": "error",
+    # It warns on every action that the overlay, which is switched off, is not there.
+    "CUA_LOG": "platform_linux::overlay=error",
 }
 
 

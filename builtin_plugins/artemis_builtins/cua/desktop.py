@@ -52,6 +52,7 @@ class Desktop:
         return pick(self.windows(), pid, window_id)
 
     def picture(self, window: Window) -> Picture:
+        self.system.refresh_tree(window)
         max_size = self.max_sizes.get(window.id, DEFAULT_MAX_SIZE)
         return take_picture(self.driver, window.pid, window.id, max_size)
 

@@ -51,5 +51,8 @@ def judge(text: str, before: Iterable[Control], after: Iterable[Control]) -> Arr
         character for character in text.casefold() if character.isalnum() or not character.isascii()
     ]
     present = Counter("".join(content(now) for _, now in pairs).casefold())
+    for was, _ in pairs:
+        # Where a selection was replaced, it is not known which characters stayed.
+        present -= Counter("" if was.selection else content(was).casefold())
     whole = gained >= len(text) and not Counter(essential) - present
     return "unconfirmed" if whole else "lost"

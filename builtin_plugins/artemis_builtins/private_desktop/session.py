@@ -27,6 +27,12 @@ BUS_CONFIGURATION = """<busconfig>
   </policy>
 </busconfig>
 """
+# A window that stands still is pictured sooner. GTK 3 keeps its animations, because browsers
+# would tell pages that the user wants reduced motion.
+GTK_SETTINGS = {
+    "gtk-3.0": "gtk-cursor-blink=false",
+    "gtk-4.0": "gtk-cursor-blink=false\ngtk-enable-animations=false",
+}
 ACCESSIBILITY_SERVICE = "/usr/share/dbus-1/services/org.a11y.Bus.service"
 
 
@@ -49,6 +55,9 @@ def prepare(folder: Path) -> dict[str, str]:
     }
     for path in (*folders.values(), folder / "services"):
         path.mkdir(mode=0o700, parents=True)
+    for toolkit, settings in GTK_SETTINGS.items():
+        (home / ".config" / toolkit).mkdir()
+        (home / ".config" / toolkit / "settings.ini").write_text(f"[Settings]\n{settings}\n")
     (folder / "bus.conf").write_text(BUS_CONFIGURATION)
     (folder / "services/org.a11y.Bus.service").symlink_to(ACCESSIBILITY_SERVICE)
     return {name: str(path) for name, path in folders.items()} | {

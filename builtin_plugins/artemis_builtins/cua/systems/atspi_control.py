@@ -50,6 +50,8 @@ ROLE_NUMBERS = {
 ROLES = {number: role for role, numbers in ROLE_NUMBERS.items() for number in numbers}
 FILLER, PASSWORD, SCROLL_PANE, WEB_PAGE, STATIC = 20, 40, 49, 95, 116
 LABELLED_BY = 2
+WIDGET_CLASS = re.compile(r"(Gtk|Adw)[A-Z]\w+")
+"""What GTK 4 gives for want of a name."""
 SCREEN_COORDINATES, WINDOW_COORDINATES = 0, 1
 EMBEDDED = "\ufffc"
 """Stands for a child object inside a text."""
@@ -114,8 +116,7 @@ async def read_control(bus: Bus, node: Node, context: Context, state: int) -> Co
     if native is None:
         return None
     role, name = ROLES.get(native, "group"), properties.get("Name", "").replace(EMBEDDED, "")
-    # For want of a name, GTK 4 gives the widget's class.
-    if context.gtk4_origin and (native == FILLER or re.fullmatch(r"(Gtk|Adw)[A-Z]\w+", name)):
+    if context.gtk4_origin and (native == FILLER or WIDGET_CLASS.fullmatch(name)):
         name = ""
     flags = State(state)
     control = Control(
@@ -181,6 +182,7 @@ async def read_text(bus: Bus, node: Node) -> str | None:
 async def read_label(bus: Bus, node: Node) -> str:
     for relation, targets in await bus.call(node, "Accessible.GetRelationSet") or ():
         if relation == LABELLED_BY and targets:
-            return str(await bus.get(tuple(targets[0]), "Accessible.Name") or "").strip()
+            label: str = await bus.get(tuple(targets[0]), "Accessible.Name") or ""
+            return "" if WIDGET_CLASS.fullmatch(label) else label.strip()
     attributes = await bus.call(node, "Accessible.GetAttributes") or {}
     return str(attributes.get("placeholder-text") or attributes.get("placeholder", ""))

@@ -58,8 +58,7 @@ async def read_window(bus: Bus, picture: Picture) -> Tree | None:
             if any(box.distance(popup) <= 200 for popup in picture.popups):
                 popup = await walk.visit(top, Context(reach, origin))
                 walk.tree.roots += popup.children if popup else []
-        if toolkit.get("ToolkitName") == "Chromium" and not walk.tree.roots:
-            walk.tree.degraded = True
+        walk.tree.degraded = not walk.tree.roots
         return walk.tree
     return None
 
@@ -79,6 +78,13 @@ async def read_tops(bus: Bus, application: Node) -> dict[Node, tuple[str, Box]]:
 async def reread(bus: Bus, control: Control) -> Control | None:
     node, context = control.handle.node, control.handle.context
     return await read_control(bus, node, context, await read_state(bus, node))
+
+
+async def refresh_positions(bus: Bus, page: Control) -> None:
+    """Chromium reports a scroll or a move up to half a second late, unless asked what is where."""
+    if page.box:
+        point = map(int, page.box.centre)
+        await bus.call(page.handle.node, "Component.GetAccessibleAtPoint", "iiu", *point, 0)
 
 
 class Walk:

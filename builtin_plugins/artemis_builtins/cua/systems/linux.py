@@ -22,13 +22,21 @@ class Linux(System):
         super().__init__(driver)
         self._display = Display()
         self._bus = Bus()
+        self._pages: dict[int, list[Control]] = {}
 
     def active_window(self) -> int | None:
         return self._display.active_window()
 
     def read_tree(self, picture: Picture) -> Tree:
         tree = self._bus.run(atspi_tree.read_window(self._bus, picture))
-        return tree or Tree(degraded=True)
+        if tree is None:
+            return Tree(degraded=True)
+        self._pages[picture.window.id] = [part for part in tree if part.role == "document"]
+        return tree
+
+    def refresh_tree(self, window: Window) -> None:
+        for page in self._pages.get(window.id, ()):
+            self._bus.run(atspi_tree.refresh_positions(self._bus, page))
 
     def reread(self, picture: Picture, control: Control) -> Control | None:
         return self._bus.run(atspi_tree.reread(self._bus, control))

@@ -47,6 +47,9 @@ class System(ABC):
         """Call `send` with successive parts of `text`, while the keyboard can produce each."""
         send(text)
 
+    def refresh_tree(self, window: Window) -> None:  # noqa: B027
+        """Ask an application that reports changes late to report them now."""
+
     def catch_up(self, window: Window) -> None:  # noqa: B027
         """Wait until the application has taken all input sent so far, where that can be known."""
 

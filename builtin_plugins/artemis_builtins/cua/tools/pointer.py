@@ -47,10 +47,10 @@ class Pointer:
         button: str = "left",
         count: int = 1,
     ) -> Receipt:
-        action, (point,) = self._aim(pid, window_id, capture_id, point=(x, y))
+        action = self._aim(pid, window_id, capture_id, point=(x, y))
 
         def act() -> Receipt:
-            self.press(action, point, button, count)
+            self.press(action, (x, y), button, count)
             return delivered(f"Clicked at {x:g}, {y:g}")
 
         return action.perform(act)
@@ -66,7 +66,7 @@ class Pointer:
         to_y: float,
         duration_ms: int = 300,
     ) -> Receipt:
-        action, _ = self._aim(pid, window_id, capture_id, point=(x, y), to=(to_x, to_y))
+        action = self._aim(pid, window_id, capture_id, point=(x, y), to=(to_x, to_y))
 
         def act() -> Receipt:
             self._keep_apart((x, y))
@@ -85,7 +85,7 @@ class Pointer:
         direction: str,
         amount: int = 3,
     ) -> Receipt:
-        action, _ = self._aim(pid, window_id, capture_id, point=(x, y))
+        action = self._aim(pid, window_id, capture_id, point=(x, y))
 
         def act() -> Receipt:
             action.send("scroll", x=x, y=y, direction=direction, amount=amount)
@@ -97,8 +97,10 @@ class Pointer:
         """Begin an action on a control: as it is now, in view, and with the point to click."""
         desktop = self._desktop
         window = desktop.window(pid, window_id)
-        _, seen = desktop.control(window, token)
+        observation, seen = desktop.control(window, token)
         action = Action(desktop, window)
+        if action.before.png != observation.picture.png:
+            action.before = desktop.still_picture(window)
         control = self._current(action, seen)
         if not control.box and desktop.system.scroll_into_view(control):
             for _ in attempts(SCROLL_SECONDS):
@@ -132,12 +134,11 @@ class Pointer:
             time.sleep(max(0, last_time + DOUBLE_CLICK_SECONDS - time.monotonic()))
 
     def _current(self, action: Action, seen: Control) -> Control:
-        system, latest = self._desktop.system, self._desktop.latest
+        system = self._desktop.system
         control = system.reread(action.before, seen)
         if control and control.name.strip() != seen.name:
             # The listed name may be drawn from its children, which only a whole read gives.
-            same = latest and latest.picture.png == action.before.png
-            rows = [seen] if same else system.read_tree(action.before)
+            rows = system.read_tree(action.before)
             if not any((row.handle, row.name) == (seen.handle, seen.name) for row in rows):
                 control = None
         if control is None:
@@ -148,9 +149,7 @@ class Pointer:
         control.name = seen.name
         return control
 
-    def _aim(
-        self, pid: int, window_id: int, capture_id: str, **points: Point
-    ) -> tuple[Action, list[Point]]:
+    def _aim(self, pid: int, window_id: int, capture_id: str, **points: Point) -> Action:
         window = self._desktop.window(pid, window_id)
         picture = self._desktop.seen(window, capture_id).picture
         for x, y in points.values():
@@ -160,4 +159,6 @@ class Pointer:
         if flaw := picture.flaw:
             raise Refused("unusable_capture", f"{flaw}; use activate", reobserve=True)
         action = Action(self._desktop, window)
-        return action, [action.aim(mark, picture.to_screen(at)) for mark, at in points.items()]
+        for mark, point in points.items():
+            action.aim(mark, picture.to_screen(point))
+        return action
