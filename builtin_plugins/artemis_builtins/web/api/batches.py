@@ -1,0 +1,78 @@
+"""Reading and steering batches."""
+
+from contextlib import suppress
+
+from artemis_builtins.web.api.schemas import PAGING, record
+from artemis_builtins.web.api.tasks import Deleted
+from artemis_builtins.web.history import is_failure
+from artemis_hookspecs import (
+    FINISHED,
+    ApiCall,
+    Batch,
+    ConflictError,
+    HostAPI,
+    Operation,
+    Scheduler,
+    TaskFilter,
+)
+
+_BATCH = "/api/batches/{batch_id}"
+
+
+def operations(host: HostAPI) -> list[Operation]:
+    tasks = host.tasks
+
+    def list_batches(call: ApiCall) -> list[Batch]:
+        tasks.recover()
+        return list(tasks.batches(limit=call.query["limit"], offset=call.query["offset"]))
+
+    def read(call: ApiCall) -> Batch:
+        tasks.recover()
+        return tasks.batch(call.path["batch_id"])
+
+    def carry_on(call: ApiCall) -> Batch:
+        batch = read(call)
+        if batch.active or not batch.counts.get("queued"):
+            raise ConflictError(f"batch {batch.id} is already running, or has no queued tasks")
+        host.get(Scheduler).start(batch.id)
+        return read(call)
+
+    def cancel(call: ApiCall) -> Batch:
+        unfinished = TaskFilter(batch_id=read(call).id, status=("queued", "paused", "running"))
+        # The last first, so that no queued task starts in the place of a cancelled one.
+        for task in tasks.list(unfinished):
+            with suppress(ConflictError):  # It ended meanwhile.
+                tasks.cancel(task.id)
+        return read(call)
+
+    def rerun(call: ApiCall) -> Batch:
+        scheduler = host.get(Scheduler)
+        finished = tasks.list(
+            TaskFilter(batch_id=read(call).id, status=FINISHED), oldest_first=True
+        )
+        chosen = [task.id for task in finished if call.body["tasks"] == "all" or is_failure(task)]
+        if not chosen:
+            raise ConflictError("this batch has no such tasks to run again")
+        batch = tasks.rerun(chosen)
+        scheduler.start(batch.id)
+        return tasks.batch(batch.id)
+
+    def delete(call: ApiCall) -> Deleted:
+        return Deleted(tasks.delete(read(call).id))
+
+    return [
+        Operation("GET", "/api/batches", "List batches", list_batches, list[Batch], query=PAGING),
+        Operation("GET", _BATCH, "Read a batch's counts", read, Batch),
+        Operation("DELETE", _BATCH, "Delete a batch and its tasks", delete, Deleted),
+        Operation("POST", f"{_BATCH}/continue", "Continue a cut-off batch", carry_on, Batch),
+        Operation("POST", f"{_BATCH}/cancel", "Cancel a batch's unfinished tasks", cancel, Batch),
+        Operation(
+            "POST",
+            f"{_BATCH}/rerun",
+            "Run a batch's finished tasks again, as a new batch",
+            rerun,
+            Batch,
+            body=record({"tasks": {"enum": ["all", "failures"]}}),
+            status=201,
+        ),
+    ]

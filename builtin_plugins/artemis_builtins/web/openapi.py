@@ -1,0 +1,123 @@
+"""The OpenAPI document, written from the routes' operations and the types that they return."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+import attrs
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from artemis_builtins.web.addresses import prefix
+from artemis_builtins.web.operations import OperationRoute
+
+Schema = dict[str, Any]
+
+_SCALARS: Mapping[object, Schema] = {
+    str: {"type": "string"},
+    Path: {"type": "string"},
+    datetime: {"type": "string", "format": "date-time"},
+    int: {"type": "integer"},
+    float: {"type": "number"},
+    bool: {"type": "boolean"},
+    None: {"type": "null"},
+    NoneType: {"type": "null"},
+}
+_REFUSALS = {
+    "401": "The token is missing or wrong.",
+    "403": "The Host or Origin header is foreign.",
+    "404": "Nothing has that id.",
+    "409": "The request does not fit the present state; `code` says why.",
+    "422": "The request is malformed; nothing was stored.",
+}
+
+
+@attrs.frozen
+class FailureDetail:
+    code: str
+    message: str
+
+
+@attrs.frozen
+class Failure:
+    detail: FailureDetail
+
+
+def description_route(routes: Sequence[BaseRoute]) -> Route:
+    def respond(request: Request) -> Response:
+        return JSONResponse(_document(routes, prefix(request) or "/"))
+
+    return Route("/api/openapi.json", respond)
+
+
+def _document(routes: Sequence[BaseRoute], server: str) -> Schema:
+    named: Schema = {}
+    paths: dict[str, Schema] = {}
+    for route in routes:
+        if isinstance(route, OperationRoute):
+            methods = paths.setdefault(route.path_format, {})
+            methods[route.operation.method.lower()] = _operation(route, named)
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "ARTEMIS Host", "version": version("artemis-host")},
+        "servers": [{"url": server}],
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {
+            "schemas": named,
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _operation(route: OperationRoute, named: Schema) -> Schema:
+    operation = route.operation
+    result = {"*/*": {}} if operation.returns is bytes else _json(_schema(operation.returns, named))
+    failure = _json(_schema(Failure, named))
+    described: Schema = {
+        "summary": operation.summary,
+        "parameters": [
+            *(
+                {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
+                for name in route.param_convertors
+            ),
+            *({"name": name, "in": "query", "schema": s} for name, s in operation.query.items()),
+        ],
+        "responses": {
+            str(operation.status): {"description": "Done.", "content": result},
+            **{code: {"description": why, "content": failure} for code, why in _REFUSALS.items()},
+        },
+    }
+    if operation.body is not None:
+        described["requestBody"] = {"required": True, "content": _json(operation.body)}
+        described["responses"]["413"] = {"description": "The body is over the size limit."}
+    return described
+
+
+def _json(schema: Mapping[str, Any]) -> Schema:
+    return {"application/json": {"schema": schema}}
+
+
+def _schema(kind: Any, named: Schema) -> Schema:
+    """The schema of what `to_plain` makes of a type. Value types are added to `named`."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is Literal:
+        return {"enum": list(arguments)}
+    if origin in (Union, UnionType):
+        return {"anyOf": [_schema(argument, named) for argument in arguments]}
+    if origin in (list, tuple, Sequence):
+        return {"type": "array", "items": _schema(arguments[0], named)}
+    if origin in (dict, Mapping):
+        return {"type": "object", "additionalProperties": _schema(arguments[1], named)}
+    if not (isinstance(kind, type) and attrs.has(kind)):
+        return _SCALARS.get(kind, {})
+    if kind.__name__ not in named:
+        described = named[kind.__name__] = {"type": "object"}
+        hints = get_type_hints(kind)
+        properties = {field.name: _schema(hints[field.name], named) for field in attrs.fields(kind)}
+        described.update(properties=properties, required=list(properties))
+    return {"$ref": f"#/components/schemas/{kind.__name__}"}

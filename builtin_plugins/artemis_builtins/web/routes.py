@@ -1,0 +1,37 @@
+"""Every route of this plugin."""
+
+from pathlib import Path
+
+from starlette.routing import BaseRoute, Route
+
+from artemis_builtins.web.api import administration, batches, downloads, starting, tasks
+from artemis_builtins.web.console import route_builder
+from artemis_builtins.web.pages.forms import FormPages
+from artemis_builtins.web.pages.lists import ListPages
+from artemis_builtins.web.pages.task import TaskPages
+from artemis_hookspecs import HostAPI
+
+
+def routes(host: HostAPI) -> list[BaseRoute]:
+    console = route_builder(host)
+    lists, task, forms = ListPages(host), TaskPages(host), FormPages(host)
+    files = console.templates.files
+    return [
+        console.page("/", lists.history),
+        console.page("/batches", lists.batches),
+        console.page("/batches/{batch_id}", lists.batch),
+        console.page("/queue", lists.queue),
+        console.page("/tasks/{task_id}", task.view),
+        console.page("/tasks/{task_id}/steps", task.steps),
+        console.page("/tasks/{task_id}/findings", task.findings),
+        console.page("/new", forms.new_task),
+        console.page("/resources", forms.resources),
+        console.page("/settings", forms.settings),
+        console.static("web", Path(__file__).with_name("static")),
+        Route(files.route, files.respond),
+        *(
+            console.api(operation)
+            for area in (starting, tasks, batches, downloads, administration)
+            for operation in area.operations(host)
+        ),
+    ]

@@ -1,0 +1,52 @@
+// Any control with `aria-keyshortcuts` answers to that key, and is listed in the help.
+
+const dialog = document.getElementById("shortcuts");
+const enabled = document.getElementById("use-shortcuts");
+const TEXT_FIELD = "textarea, select, input:not([type=radio], [type=checkbox], [type=file])";
+
+const controls = () => [...document.querySelectorAll("[aria-keyshortcuts]")];
+
+function element(name, ...content) {
+  const made = document.createElement(name);
+  made.append(...content);
+  return made;
+}
+
+function showHelp() {
+  const rows = controls().flatMap((control) => [
+    element("dt", element("kbd", control.ariaKeyShortcuts)),
+    element("dd", control.dataset.help ?? control.ariaLabel ?? control.textContent),
+  ]);
+  dialog.querySelector("dl").replaceChildren(...rows);
+  dialog.showModal();
+}
+
+document.getElementById("show-shortcuts").addEventListener("click", showHelp);
+enabled.checked = localStorage.getItem("artemis-shortcuts") !== "off";
+enabled.addEventListener("change", () => {
+  localStorage.setItem("artemis-shortcuts", enabled.checked ? "on" : "off");
+});
+
+document.addEventListener("keydown", (event) => {
+  // 229 marks a key that an input method has taken, also before its composition starts.
+  if (event.isComposing || event.keyCode === 229 || document.querySelector("dialog[open]")) return;
+  if (event.key === "Escape") {
+    for (const menu of document.querySelectorAll(".menu[open]")) menu.open = false;
+    if (event.target.matches(TEXT_FIELD)) event.target.blur();
+    return;
+  }
+  // Some layouts type brackets with AltGr, which Windows reports as Ctrl and Alt.
+  const modified = (event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph");
+  if (!enabled.checked || modified || event.metaKey || event.target.matches(TEXT_FIELD)) return;
+  const control = controls().find((each) => each.ariaKeyShortcuts === event.key.toLowerCase());
+  // Holding a key must not flip a switch back and forth.
+  if (!control || (event.repeat && control.matches("[aria-pressed], [aria-expanded]"))) return;
+  event.preventDefault();
+  if (control.matches(TEXT_FIELD)) {
+    control.dispatchEvent(new Event("reveal", { bubbles: true }));
+    control.focus();
+  } else {
+    if (control.matches("summary")) control.focus();
+    control.click();
+  }
+});

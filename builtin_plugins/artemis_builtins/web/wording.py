@@ -1,0 +1,81 @@
+"""Template filters that put records into words and colours."""
+
+import json
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from artemis_hookspecs import Call, Step, Task
+
+_TONES: Mapping[str | None, str] = {
+    "passed": "good",
+    "failed": "bad",
+    "error": "bad",
+    "unverified": "warning",
+    "blocked": "blocked",
+    "interrupted": "warning",
+    "partial": "warning",
+    "unknown": "warning",
+    "not_executed": "warning",
+    "running": "active",
+    "verified": "active",
+}
+_COUNT_ORDER = (
+    *("passed", "failed", "error", "blocked", "unverified", "interrupted", "completed"),
+    *("cancelled", "skipped", "running", "paused", "queued"),
+)
+# Handles that tie a call to an observation. They say nothing to a reader, and stay in the details.
+_HANDLES = frozenset({"capture_id", "snapshot_id", "token", "window", "window_id", "pid"})
+
+
+def tone(value: str | None) -> str:
+    return _TONES.get(value, "muted")
+
+
+def standing(task: Task) -> str:
+    """The key that a task has in `Batch.counts`."""
+    return task.conclusion or ("error" if task.status == "failed" else task.status)
+
+
+def in_count_order(counts: Mapping[str, int]) -> list[tuple[str, int]]:
+    return [(key, counts[key]) for key in _COUNT_ORDER if counts.get(key)]
+
+
+def outcome(call: Call) -> str | None:
+    return "verified" if call.outcome == "completed" and call.verified else call.outcome
+
+
+def duration(record: Task | Step | Call) -> str:
+    if record.started_at is None:
+        return ""
+    seconds = ((record.ended_at or datetime.now(UTC)) - record.started_at).total_seconds()
+    if seconds < 1:
+        return f"{max(0, seconds) * 1000:.0f} ms"
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, seconds = divmod(int(seconds), 60)
+    return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def brief_arguments(call: Call) -> str:
+    return " ".join(
+        f"{name}={json.dumps(value, ensure_ascii=False)}"
+        for name, value in call.arguments.items()
+        if name not in _HANDLES
+    )
+
+
+FILTERS: Mapping[str, Callable[..., Any]] = {
+    "tone": tone,
+    "standing": standing,
+    "in_count_order": in_count_order,
+    "outcome": outcome,
+    "duration": duration,
+    "as_json": as_json,
+    "brief_arguments": brief_arguments,
+    "type_name": lambda value: type(value).__name__,
+}

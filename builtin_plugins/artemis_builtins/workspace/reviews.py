@@ -1,0 +1,182 @@
+"""Reading and saving reviews. Each package has one record for each task."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from attrs import frozen
+
+from artemis_hookspecs import (
+    Clock,
+    CodedConflict,
+    Exports,
+    Field,
+    FieldKind,
+    HostAPI,
+    Manifest,
+    Records,
+    UnavailableError,
+    WorkspaceDeclaration,
+    hooks,
+    to_plain,
+)
+
+NAMESPACE = "task_extensions"
+_UNSAVED: Mapping[str, Any] = {"revision": 0, "values": {}, "history": []}
+
+
+@frozen
+class ReviewRevision:
+    """One save, with the declarations that held then. It is never migrated."""
+
+    revision: int
+    saved_at: str
+    version: str
+    fields: Sequence[Mapping[str, Any]]
+    values: Mapping[str, str]
+    request_id: str
+
+
+@frozen
+class Extension:
+    """An enabled package's declaration, and its review of one task."""
+
+    plugin_id: str
+    name: str
+    version: str
+    workspace: WorkspaceDeclaration
+    revision: int
+    values: Mapping[str, str]
+    history: Sequence[ReviewRevision]
+
+
+class _Replayed(Exception):
+    """Leaves the write transaction with nothing written."""
+
+
+class Reviews:
+    def __init__(self, host: HostAPI) -> None:
+        self._host = host
+
+    @cached_property
+    def field_kinds(self) -> Mapping[str, FieldKind]:
+        return {
+            kind.value.name: kind.value for kind in self._host.collect(hooks.artemis_field_kinds)
+        }
+
+    def read(self, task_id: str) -> list[Extension]:
+        manifests = self._manifests()
+        stored = self._host.get(Records).get(NAMESPACE, task_id) if manifests else {}
+        return [_extension(each, stored.get(each.id, _UNSAVED)) for each in manifests]
+
+    def save(
+        self,
+        task_id: str,
+        plugin_id: str,
+        values: Mapping[str, str],
+        expected_revision: int,
+        request_id: str,
+    ) -> list[Extension]:
+        """Store `values` over the revision that the writer saw, and return what `read` would."""
+        task = self._host.tasks.summary(task_id)
+        manifest = next((each for each in self._manifests() if each.id == plugin_id), None)
+        if manifest is None:
+            raise CodedConflict(
+                "plugin_not_enabled", f"no enabled package '{plugin_id}' has panels"
+            )
+        if not task.finished:
+            raise CodedConflict("task_not_terminal", "a task is read-only until it has finished")
+        fields = _declaration(manifest).fields
+        content = json.dumps([expected_revision, values], sort_keys=True)
+        digest = hashlib.sha256(content.encode()).hexdigest()
+        # Plugins' validators run outside the transaction, though their answer counts last.
+        problems = self._problems(fields, values)
+        exports, clock = self._exports(), self._host.get(Clock)
+
+        def change(stored: Mapping[str, Any] | None) -> Mapping[str, Any]:
+            stored = stored or _UNSAVED
+            for entry in stored["history"]:
+                if entry["request_id"] == request_id:
+                    if entry["request_digest"] == digest:
+                        raise _Replayed
+                    raise CodedConflict(
+                        "request_conflict", "changed content needs a new request_id"
+                    )
+            if exports and exports.packing(task_id):
+                raise CodedConflict("export_in_progress", "a report is being packed; retry shortly")
+            if stored["revision"] != expected_revision:
+                raise CodedConflict(
+                    "revision_conflict",
+                    f"the review is at revision {stored['revision']}, not {expected_revision}; "
+                    "read it again and merge",
+                )
+            if problems:
+                raise CodedConflict("invalid_value", "; ".join(problems))
+            state = {
+                "revision": expected_revision + 1,
+                "values": {**{field.id: "" for field in fields}, **stored["values"], **values},
+            }
+            entry = {
+                **state,
+                "saved_at": to_plain(clock.now()),
+                "version": manifest.version,
+                "fields": to_plain(fields),
+                "request_id": request_id,
+                "request_digest": digest,
+            }
+            return {**state, "history": [*stored["history"], entry]}
+
+        try:
+            saved = self._host.get(Records).update(NAMESPACE, task_id, plugin_id, change)
+        except _Replayed:
+            return self.read(task_id)
+        # The reply holds this save's own revision, even if another has landed since.
+        own = _extension(manifest, saved)
+        return [own if each.plugin_id == plugin_id else each for each in self.read(task_id)]
+
+    def _manifests(self) -> list[Manifest]:
+        return [each.manifest for each in self._host.packages.enabled() if each.manifest.workspace]
+
+    def _exports(self) -> Exports | None:
+        try:
+            return self._host.get(Exports)
+        except UnavailableError:
+            return None
+
+    def _problems(self, fields: Sequence[Field], values: Mapping[str, str]) -> list[str]:
+        declared = {field.id: field for field in fields}
+        found = ((name, self._problem(declared.get(name), value)) for name, value in values.items())
+        return [f"{name}: {problem}" for name, problem in found if problem]
+
+    def _problem(self, field: Field | None, value: str) -> str | None:
+        if field is None:
+            return "the package declares no such field"
+        if not value:
+            return None
+        if len(value) > field.max_length:
+            return f"has {len(value)} characters; the most is {field.max_length}"
+        if field.kind not in self.field_kinds:
+            return f"no loaded extension provides the field kind '{field.kind}'"
+        return self.field_kinds[field.kind].validate(field, value)
+
+
+def _declaration(manifest: Manifest) -> WorkspaceDeclaration:
+    return manifest.workspace or WorkspaceDeclaration()
+
+
+def _extension(manifest: Manifest, stored: Mapping[str, Any]) -> Extension:
+    declaration = _declaration(manifest)
+    return Extension(
+        manifest.id,
+        manifest.name,
+        manifest.version,
+        declaration,
+        stored["revision"],
+        {field.id: stored["values"].get(field.id, "") for field in declaration.fields},
+        [
+            ReviewRevision(**{key: item for key, item in entry.items() if key != "request_digest"})
+            for entry in stored["history"]
+        ],
+    )
