@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import IO, Protocol
 
 from artemis_hookspecs.cases import Case
+from artemis_hookspecs.extending import Invocation
 from artemis_hookspecs.records import Batch
 
-__all__ = ["CaseFiles", "Child", "Processes", "Scheduler"]
+__all__ = ["CaseFiles", "Child", "Processes", "Progress", "Scheduler"]
 
 
 class CaseFiles(Protocol):
@@ -33,6 +34,16 @@ class Scheduler(Protocol):
 
     def start_task(self, task_id: str) -> None:
         """Execute one queued task in the background."""
+
+
+class Progress(Protocol):
+    """Runs a batch for a command. Provided by the `cli_tasks` plugin."""
+
+    def run(self, invocation: Invocation, batch_id: str, jobs: int | None = None) -> Batch:
+        """Run it through the `Scheduler` with a line per step. Ctrl-C cancels it and returns."""
+
+    def summary(self, batch_id: str) -> str:
+        """The counts, and why each task that did not pass ended as it did."""
 
 
 class Child(Protocol):

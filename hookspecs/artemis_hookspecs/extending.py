@@ -1,7 +1,7 @@
 """Settings, services, commands and diagnoses that plugins contribute."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
@@ -62,6 +62,9 @@ class Invocation(Protocol):
 
     def show(self, data: object, text: str | Callable[[], str]) -> None:
         """Print the result on standard output: `data` with `--json`, otherwise `text`."""
+
+    def table(self, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+        """Rows as aligned text, for `show`."""
 
     def note(self, text: str) -> None:
         """Print progress or advice on standard error."""

@@ -22,7 +22,7 @@ from artemis_hookspecs.records import Call, Event, Source, TaskRecord
 from artemis_hookspecs.report import ReportFormat, Section
 from artemis_hookspecs.running import Recording, Refusal, Resource, Run, Runner, ToolSession
 from artemis_hookspecs.services import HostAPI
-from artemis_hookspecs.web import NavigationLink
+from artemis_hookspecs.web import NavigationLink, TaskView, TaskViewPart
 from artemis_hookspecs.workspace import FieldKind, PanelKind
 
 if TYPE_CHECKING:
@@ -177,3 +177,11 @@ def artemis_routes(host: HostAPI) -> Iterable["BaseRoute"]:
 @hookspec
 def artemis_navigation() -> Iterable[NavigationLink]:
     """Add entries to the console's menu. If it raises, the console does not start."""
+
+
+@hookspec
+def artemis_task_view(host: HostAPI, view: TaskView) -> Iterable[TaskViewPart]:
+    """Add panels, tools or a player to a task's page.
+
+    If it raises, the page shows the error, naming the plugin, and the rest still works.
+    """

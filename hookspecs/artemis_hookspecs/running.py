@@ -72,6 +72,12 @@ class Run(Protocol):
     def setting(self, key: str) -> Any:
         """A setting's value for this task."""
 
+    def remaining(self) -> float:
+        """Seconds left of the task's time budget."""
+
+    def cancelled(self) -> bool:
+        """Whether the task has been asked to stop, for long waits outside `call` and `wait`."""
+
     def step(self, name: str) -> AbstractContextManager[OpenStep]:
         """Group the calls inside as one step. An exception marks it failed. Steps do not nest."""
 

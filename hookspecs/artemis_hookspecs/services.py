@@ -65,7 +65,10 @@ class Tasks(Protocol):
         """Store one queued task that belongs to no batch."""
 
     def execute(self, task_id: str) -> Task:
-        """Wait for a queued task's turn and resources, then run it on this thread."""
+        """Wait for a queued task's turn and resources, then run it on this thread.
+
+        It returns unfinished only if the host is closed while it waits.
+        """
 
     def run(self, case: Case) -> TaskRecord:
         """Enqueue and execute one case."""

@@ -44,9 +44,10 @@ def attach(
     role: Role = "output",
     view: View | None = None,
     metadata: Mapping[str, Any] | None = None,
+    trace: Path | None = None,
 ) -> Attachment:
     """Write a file into the task's trace folder, under a name that overwrites nothing."""
-    trace = Path(os.environ["ARTEMIS_TRACE"])
+    trace = trace or Path(os.environ["ARTEMIS_TRACE"])
     for number in itertools.count():
         # A folder of its own keeps the file's name as it is, whatever was written before.
         folder = trace / f"{os.getpid()}-{datetime.now(UTC):%H%M%S%f}-{number}"

@@ -1,0 +1,109 @@
+"""`run`, `rerun` and `resume`."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+from attrs import evolve
+
+from artemis_builtins.cli_tasks import controlling
+from artemis_hookspecs import (
+    CaseFiles,
+    Command,
+    ConflictError,
+    Invocation,
+    Progress,
+    Scheduler,
+    Task,
+    TaskFilter,
+)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError("must be a whole number, 1 or more")
+    return int(text)
+
+
+def _jobs_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--jobs", type=_positive, metavar="N", help="run up to N tasks at once")
+
+
+def _run_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="case files")
+    parser.add_argument(
+        "--desktop",
+        choices=("private", "current"),
+        help="a desktop of the task's own (the default where one can be had), or yours",
+    )
+    _jobs_argument(parser)
+
+
+def _run(invocation: Invocation) -> int:
+    host, args = invocation.host, invocation.args
+    host.get(Scheduler)  # Its absence must be noticed before anything is stored.
+    cases = host.get(CaseFiles).read(args.files)
+    if args.desktop:
+        cases = [evolve(c, settings={**c.settings, "desktop.mode": args.desktop}) for c in cases]
+    batch = host.tasks.submit(cases, ", ".join(path.name for path in args.files))
+    return _work_through(invocation, batch.id)
+
+
+def _work_through(invocation: Invocation, batch_id: str) -> int:
+    host = invocation.host
+    progress = host.get(Progress)
+    batch = progress.run(invocation, batch_id, invocation.args.jobs)
+    tasks = host.tasks.list(TaskFilter(batch_id=batch_id), oldest_first=True)
+    advice = (
+        f"Next: `artemis serve`, `artemis show TASK`, `artemis export {batch_id} -o report.docx`"
+    )
+    invocation.show(
+        {"batch_id": batch_id, "tasks": tasks}, lambda: f"{progress.summary(batch_id)}\n{advice}"
+    )
+    return 0 if batch.passed else 1
+
+
+def _rerun_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("ids", nargs="+", metavar="ID", help="tasks or batches")
+    parser.add_argument("--failed", action="store_true", help="only those that did not pass")
+    _jobs_argument(parser)
+
+
+def _rerun(invocation: Invocation) -> int:
+    host, args = invocation.host, invocation.args
+    tasks = [task for each in args.ids for task in controlling.tasks_of(host, each)]
+    if args.failed:
+        tasks = [task for task in tasks if task.conclusion != "passed" and task.status != "skipped"]
+    if not tasks:
+        raise ConflictError("there is nothing to rerun: each of those passed or was skipped")
+    return _work_through(invocation, host.tasks.rerun(task.id for task in tasks).id)
+
+
+def _resume_arguments(parser: ArgumentParser) -> None:
+    controlling.id_argument(parser)
+    _jobs_argument(parser)
+
+
+def _resume(invocation: Invocation) -> int:
+    host = invocation.host
+    target = host.tasks.find(invocation.args.id)
+    if isinstance(target, Task) or target.active:
+        controlling.apply(invocation, "resume", host.tasks.resume)
+        return 0
+    waiting = host.tasks.list(TaskFilter(batch_id=target.id, status=("queued", "paused")))
+    if not waiting:
+        raise ConflictError(f"batch {target.id} has no task left to start; see `artemis rerun`")
+    for task in waiting:
+        host.tasks.resume(task.id)
+    return _work_through(invocation, target.id)
+
+
+COMMANDS = (
+    Command("run", "Run case files as one batch", _run, _run_arguments),
+    Command("rerun", "Run the same cases again as a new batch", _rerun, _rerun_arguments),
+    Command(
+        "resume",
+        "Resume what is paused, or finish a batch that was cut off",
+        _resume,
+        _resume_arguments,
+    ),
+)

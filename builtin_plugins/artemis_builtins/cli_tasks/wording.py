@@ -1,0 +1,30 @@
+"""How tasks and batches read in a terminal."""
+
+from datetime import datetime
+
+from artemis_hookspecs import Batch, Task
+
+_ORDER = ("passed", "failed", "unverified", "blocked")
+
+
+def result(task: Task) -> str:
+    """The conclusion or, with none, how the task stands."""
+    return task.conclusion or ("error" if task.status == "failed" else task.status)
+
+
+def name(task: Task) -> str:
+    return f"{task.case_id} {task.title}" + (f" (round {task.round})" if task.round > 1 else "")
+
+
+def counts(batch: Batch) -> str:
+    words = {} if batch.active else {"queued": "not run"}
+    keys = sorted(batch.counts, key=lambda key: (_ORDER.index(key) if key in _ORDER else 9, key))
+    return ", ".join(f"{batch.counts[key]} {words.get(key, key)}" for key in keys)
+
+
+def duration(start: datetime | None, end: datetime | None) -> str:
+    return f"{(end - start).total_seconds():.1f} s" if start and end else ""
+
+
+def local_time(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"

@@ -1,0 +1,3 @@
+from artemis_host.cli import main
+
+raise SystemExit(main())

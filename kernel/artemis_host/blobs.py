@@ -1,0 +1,102 @@
+"""Evidence files, named by their content."""
+
+import hashlib
+import io
+import mimetypes
+import mmap
+import os
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
+from attrs import frozen
+
+from artemis_host.secrets import Mask
+from artemis_host.store import Store
+
+
+@frozen
+class Staged:
+    """A private copy of a file, not yet in the store."""
+
+    path: Path
+    name: str
+    sha256: str
+    size: int
+    original_sha256: str
+    """Differs from `sha256` where a secret was masked."""
+
+
+class Blobs:
+    """Files enter and leave only inside a write transaction, so neither can race the other."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.folder = store.home / "evidence"
+
+    def path(self, name: str) -> Path:
+        return self.folder.joinpath(name[:2], name)
+
+    def stage(self, source: IO[bytes], media_type: str, mask: Mask, scratch: Path) -> Staged:
+        with self._store.explaining():
+            path, original, size = _copy(source, scratch)
+            sha256 = original
+            pixels = media_type.startswith(("image/", "video/")) and "svg" not in media_type
+            if mask.active and size and not pixels:
+                with (
+                    path.open("rb") as file,
+                    mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+                ):
+                    masked = mask.bytes(content)
+                if masked is not None:
+                    path.unlink()
+                    path, sha256, size = _copy(io.BytesIO(masked), scratch)
+            suffix = mimetypes.guess_extension(media_type.partition(";")[0]) or ""
+            return Staged(path, sha256 + suffix, sha256, size, original)
+
+    def keep(self, staged: Staged) -> None:
+        """Move a staged file into the store, within the transaction that refers to it."""
+        target = self.path(staged.name)
+        if not target.parent.exists():
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            target.parent.mkdir()
+            _sync_folder(self.folder)
+        # Replacing an identical file also mends one that was damaged.
+        staged.path.replace(target)
+        _sync_folder(target.parent)
+
+    def remove_unreferenced(self, names: Iterable[str]) -> int:
+        freed = 0
+        with self._store.write() as db:
+            for name in names if self._store.may_remove_files() else ():
+                used = db.execute("select 1 from evidence where blob = ?", (name,)).fetchone()
+                if not used and (path := self.path(name)).exists():
+                    freed += path.stat().st_size
+                    path.unlink()
+        return freed
+
+
+def _copy(source: IO[bytes], folder: Path) -> tuple[Path, str, int]:
+    digest = hashlib.sha256()
+    with tempfile.NamedTemporaryFile(dir=folder, delete=False) as copy:
+        try:
+            while chunk := source.read(2**20):
+                digest.update(chunk)
+                copy.write(chunk)
+            copy.flush()
+            os.fsync(copy.fileno())
+        except OSError:
+            Path(copy.name).unlink()
+            raise
+        return Path(copy.name), digest.hexdigest(), copy.tell()
+
+
+def _sync_folder(folder: Path) -> None:
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,267 @@
+"""Installs, enables and pins packages. A stored package is named by its content and immutable."""
+
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from artemis_hookspecs import (
+    ConflictError,
+    InputError,
+    Manifest,
+    NotFoundError,
+    Package,
+    Pin,
+    PluginError,
+    Problem,
+    hooks,
+)
+from artemis_host import package_files
+from artemis_host.plugins import Plugins
+from artemis_host.secrets import SecretFile
+from artemis_host.spelling import suggest
+from artemis_host.store import Store
+
+if TYPE_CHECKING:
+    from artemis_host.strict import StrictReader
+
+
+class PackageStore:
+    def __init__(self, store: Store, plugins: Plugins) -> None:
+        self._store, self._plugins = store, plugins
+        self._folder = store.home / "packages"
+        self.secrets = SecretFile(store)
+        self._manifests: dict[str, Manifest] = {}
+
+    @cached_property
+    def reader(self) -> "StrictReader":
+        from artemis_host.strict import StrictReader
+
+        return StrictReader()
+
+    def read_manifest(self, folder: Path) -> Manifest:
+        with _located(folder / "plugin.json"):
+            return self._validate(folder)
+
+    def _parse(self, folder: Path) -> Manifest:
+        from artemis_host.manifest import parse
+
+        try:
+            return parse(folder / "plugin.json", self.reader)
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}") from error
+
+    def _validate(self, folder: Path) -> Manifest:
+        from artemis_host.manifest import problems
+
+        manifest, collect = self._parse(folder), self._plugins.collect
+        panels = [kind.value.name for kind in collect(hooks.artemis_panel_kinds)]
+        fields = [kind.value.name for kind in collect(hooks.artemis_field_kinds)]
+        if found := list(problems(manifest, folder, panels, fields)):
+            raise InputError(found)
+        try:
+            objections = collect(hooks.artemis_validate_manifest, manifest)
+        except PluginError as error:
+            raise InputError(str(error)) from error
+        if objections:
+            raise InputError(
+                Problem(each.value.where, f"{each.value.message} (plugin '{each.plugin}')")
+                for each in objections
+            )
+        return manifest
+
+    def _usable(self, folder: Path) -> Manifest:
+        manifest = self._validate(folder)
+        if sys.platform not in manifest.platforms:
+            raise InputError([Problem("platforms", f"does not include this one, {sys.platform}")])
+        return manifest
+
+    def install(self, path: str | Path) -> Package:
+        source = Path(path)
+        with self._staged(source) as staged:
+            with _located(source / "plugin.json"):
+                manifest = self._usable(staged)
+            pin = Pin(manifest.id, manifest.version, package_files.digest(staged))
+            with self._store.write() as db:
+                for other in self.list():
+                    if other.pin == pin:
+                        return other
+                    if _same_version(other, manifest) and (other.enabled or not other.bundled):
+                        raise ConflictError(
+                            f"{pin.id} {pin.version} is already installed with other content. A "
+                            "version is never overwritten: give this one a new version number."
+                        )
+                self._keep(staged, pin)
+                db.execute(
+                    "insert into packages values (?, ?, ?)", (pin.id, pin.version, pin.digest)
+                )
+        return self.pinned(pin)
+
+    @contextmanager
+    def _staged(self, source: Path) -> Iterator[Path]:
+        with self._store.explaining():
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".incoming-", dir=self._folder) as scratch:
+                with _located(source):
+                    package_files.copy(source, Path(scratch, "package"))
+                yield Path(scratch, "package")
+
+    def _keep(self, staged: Path, pin: Pin) -> None:
+        if not self.place(pin).exists():
+            staged.rename(self.place(pin))
+
+    def place(self, pin: Pin) -> Path:
+        return self._folder / f"{pin.id}-{pin.digest[:24]}"
+
+    def pin(self, package: Package) -> Pin:
+        """Make sure that the package's files are in the store. Call it in a write transaction."""
+        if not self.place(package.pin).exists():
+            if not package.bundled:
+                raise ConflictError(f"{package.id} has just been uninstalled")
+            with self._staged(package.path) as staged:
+                self._keep(staged, package.pin)
+        return package.pin
+
+    def pinned(self, pin: Pin) -> Package:
+        place = self.place(pin)
+        if pin.digest not in self._manifests:
+            with _located(place / "plugin.json"):
+                self._manifests[pin.digest] = self._parse(place)
+        return Package(self._manifests[pin.digest], pin.digest, place)
+
+    @cached_property
+    def _bundled(self) -> Sequence[Package]:
+        found: dict[str, tuple[str, Package]] = {}
+        for offer in self._plugins.collect(hooks.artemis_packages):
+            try:
+                with _located(offer.value / "plugin.json"):
+                    manifest = self._parse(offer.value)
+            except InputError as error:
+                raise PluginError(offer.plugin, str(error)) from error
+            if manifest.id in found:
+                other = found[manifest.id][0]
+                raise PluginError(offer.plugin, f"plugin '{other}' also bundles '{manifest.id}'")
+            digest = package_files.digest(offer.value)
+            found[manifest.id] = offer.plugin, Package(manifest, digest, offer.value, bundled=True)
+        return [package for _, package in found.values()]
+
+    def list(self) -> Sequence[Package]:
+        from packaging.version import Version
+
+        with self._store.read() as db:
+            installed = [self.pinned(Pin(*row)) for row in db.execute("select * from packages")]
+            grants = {row["id"]: row for row in db.execute("select * from enabled_packages")}
+
+        def is_enabled(package: Package) -> bool:
+            grant = grants.get(package.id)
+            if grant is None or grant["bundled"] != package.bundled:
+                return False
+            # A bundled package follows its extension, which the user upgrades with pip.
+            return bool(package.bundled or grant["version"] == package.manifest.version)
+
+        offered = [
+            package
+            for package in self._bundled
+            if is_enabled(package)
+            or not any(_same_version(other, package.manifest) for other in installed)
+        ]
+        return sorted(
+            (evolve(package, enabled=is_enabled(package)) for package in installed + offered),
+            key=lambda package: (package.id, Version(package.manifest.version)),
+        )
+
+    def enabled(self) -> Sequence[Package]:
+        return [package for package in self.list() if package.enabled]
+
+    def versions(self, package_id: str) -> Sequence[Package]:
+        """Oldest first."""
+        packages = self.list()
+        if found := [package for package in packages if package.id == package_id]:
+            return found
+        hint = suggest(package_id, (package.id for package in packages))
+        raise NotFoundError(
+            f"no package '{package_id}' is installed{hint}; install it with "
+            f"`artemis plugin install PATH`, then `artemis plugin enable {package_id}`"
+        )
+
+    def enable(self, package_id: str, version: str | None = None) -> Package:
+        candidates = self.versions(package_id)
+        fitting = [each for each in candidates if version in (None, each.manifest.version)]
+        if not fitting:
+            known = ", ".join(each.manifest.version for each in candidates)
+            raise NotFoundError(f"{package_id} has no version {version}, only {known}")
+        package = fitting[-1]
+        with _located(package.path / "plugin.json"):
+            self._usable(package.path)
+        with self._store.write() as db:
+            db.execute(
+                "insert or replace into enabled_packages values (?, ?, ?)",
+                (package_id, package.manifest.version, package.bundled),
+            )
+        return evolve(package, enabled=True)
+
+    def disable(self, package_id: str) -> None:
+        self.versions(package_id)
+        with self._store.write() as db:
+            db.execute("delete from enabled_packages where id = ?", (package_id,))
+
+    def uninstall(self, package_id: str) -> None:
+        with self._store.write() as db:
+            # A package whose files were damaged cannot be listed, but must be removable.
+            if not db.execute("delete from packages where id = ?", (package_id,)).rowcount:
+                self.versions(package_id)
+            db.execute("delete from enabled_packages where id = ?", (package_id,))
+            # A later package could take the id; it must not inherit the secrets.
+            self.secrets.forget(package_id)
+        self.remove_unused()
+
+    def remove_unused(self) -> None:
+        with self._store.write() as db:
+            if not self._store.may_remove_files():
+                return
+            pins = [Pin(*row) for row in db.execute("select * from packages")]
+            for (pinned,) in db.execute(
+                "select distinct pins from tasks join task_details on task_id = id"
+                " where status in ('queued', 'running', 'paused')"
+            ):
+                pins += [Pin(**pin) for pin in json.loads(pinned)]
+            for place in set(self._folder.glob("[!.]*")) - {self.place(pin) for pin in pins}:
+                # Renamed first, so that a removal that is cut off leaves no half package.
+                with tempfile.TemporaryDirectory(prefix=".outgoing-", dir=self._folder) as scratch:
+                    shutil.move(place, scratch)
+
+    def set_secret(self, package_id: str, secret_id: str, value: str | None) -> None:
+        known = {s.id for package in self.versions(package_id) for s in package.manifest.secrets}
+        if secret_id not in known:
+            declared = ", ".join(sorted(known)) or "none"
+            raise NotFoundError(f"{package_id} has no secret '{secret_id}'; it declares {declared}")
+        self.secrets.set(package_id, secret_id, value)
+
+    def secrets_set(self, package_id: str) -> frozenset[str]:
+        return frozenset(self.secrets.of(package_id))
+
+
+def _same_version(package: Package, manifest: Manifest) -> bool:
+    from packaging.version import Version
+
+    return package.id == manifest.id and Version(package.manifest.version) == Version(
+        manifest.version
+    )
+
+
+@contextmanager
+def _located(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(
+            Problem(f"{path}: {each.where}" if each.where else str(path), each.message)
+            for each in error.problems
+        ) from None

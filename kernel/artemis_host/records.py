@@ -1,0 +1,29 @@
+"""The `Records` service: what plugins keep with a task."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from artemis_host.core import Core
+
+
+class TaskRecords:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    def get(self, namespace: str, task_id: str) -> Mapping[str, Any]:
+        query = "select key, value from automation_records where session_id = ? and namespace = ?"
+        with self._core.store.read() as db:
+            self._core.queries.summary(task_id)
+            return {
+                key: json.loads(value) for key, value in db.execute(query, (task_id, namespace))
+            }
+
+    def update(self, namespace: str, task_id: str, key: str, change: Callable[[Any], Any]) -> Any:
+        with self._core.store.write() as db:
+            value = change(self.get(namespace, task_id).get(key))
+            db.execute(
+                "insert or replace into automation_records values (?, ?, ?, ?)",
+                (task_id, namespace, key, json.dumps(value)),
+            )
+        return value

@@ -1,0 +1,41 @@
+"""Finds tasks whose process has died. Nothing of theirs is ever run again."""
+
+import shutil
+
+from artemis_hookspecs import ConflictError
+from artemis_host.core import Core
+from artemis_host.ledger import Ledger
+from artemis_host.secrets import Mask
+from artemis_host.states import finish
+
+
+def recover(core: Core) -> int:
+    with core.store.read() as db:
+        started = db.execute(
+            "select id from tasks where status in ('running', 'paused') and started_at is not null"
+        ).fetchall()
+    dead = [task_id for (task_id,) in started if not core.store.locks.held(task_id)]
+    return sum(_interrupt(core, task_id) for task_id in dead)
+
+
+def _interrupt(core: Core, task_id: str) -> bool:
+    with core.store.write() as db:
+        # It may have ended, and even been deleted, between the read and the look at its lock.
+        query = "select 1 from tasks where id = ? and status in ('running', 'paused')"
+        if not db.execute(query, (task_id,)).fetchone():
+            return False
+        finish(core, task_id, "interrupted", "the process that ran it ended unexpectedly")
+    try:
+        with core.store.locks.hold(task_id, 1):
+            salvage(core, task_id)
+    except ConflictError:
+        pass
+    return True
+
+
+def salvage(core: Core, task_id: str) -> None:
+    """Keep what tools left in an ended task's trace, unless it could hold a secret."""
+    workplace = core.workplace(task_id)
+    if (workplace / "trace").exists() and not (workplace / "has-secrets").exists():
+        Ledger(core, task_id, Mask({}, [])).keep_leftovers()
+    shutil.rmtree(workplace, ignore_errors=True)

@@ -1,0 +1,186 @@
+"""The database: connections, transactions and the schema's version."""
+
+import json
+import shutil
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sqlite_utils import Database
+
+from artemis_hookspecs import StoreError, to_plain
+from artemis_host.locks import FileLocks
+from artemis_host.migrations import migrations
+
+Connection = sqlite3.Connection
+
+BUSY_SECONDS = 60
+RESERVE_BYTES = 2 * 2**20
+
+
+def dump(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=to_plain)
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+class _Transaction(threading.local):
+    connection: Connection | None = None
+    afterwards: list[Callable[[], None]] | None = None
+
+
+class Store:
+    """A transaction borrows a pooled connection; nested ones on its thread join it."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.path = home / "artemis.db"
+        self.locks = FileLocks(home / "locks")
+        self._reserve = home / "reserve"
+        self._idle: list[Connection] = []
+        self._current = _Transaction()
+        # Threads queue here instead of polling SQLite's own lock.
+        self._writer = threading.Lock()
+        self.closed = False
+        try:
+            with self.explaining():
+                self._create_privately()
+                self._migrate()
+        except BaseException:
+            self.close()
+            raise
+
+    def _create_privately(self) -> None:
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self.path.exists():
+            self.home.chmod(0o700)
+            self.path.touch(mode=0o600)
+
+    def _migrate(self) -> None:
+        with self.read() as connection:
+            if not self._pending(connection):
+                return
+        with closing(self._connect()) as connection:
+            # Changing the journal mode fails at once, without waiting, if another process is too.
+            deadline = time.monotonic() + BUSY_SECONDS
+            while True:
+                try:
+                    connection.execute("pragma journal_mode = wal")
+                    break
+                except sqlite3.OperationalError as error:
+                    if "locked" not in str(error) or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.01)
+        with self.write() as connection:
+            migrations.apply(Database(connection, execute_plugins=False))
+
+    def _pending(self, connection: Connection) -> bool:
+        db = Database(connection, execute_plugins=False)
+        known = {
+            each.name for each in migrations.pending(Database(memory=True, execute_plugins=False))
+        }
+        applied = {each.name for each in migrations.applied(db)}
+        if newer := applied - known:
+            raise StoreError(
+                f"{self.home} was written by a newer release of ARTEMIS Host (it has migration "
+                f"{max(newer)}). Upgrade artemis-host to open it; nothing was changed."
+            )
+        return applied != known
+
+    def _connect(self) -> Connection:
+        connection = sqlite3.connect(
+            self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        connection.row_factory = sqlite3.Row
+        connection.execute("pragma foreign_keys = on")
+        connection.execute("pragma synchronous = full")
+        return connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        if self.closed:
+            raise StoreError("the host is closed")
+        with self.explaining():
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = self._connect()
+            self._current.connection = connection
+            try:
+                connection.execute(begin)
+                yield connection
+                connection.execute("commit")
+            finally:
+                self._current.connection = None
+                connection.rollback()
+                self._idle.append(connection)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        if self._current.connection:
+            yield self._current.connection
+        else:
+            with self._transaction("begin") as connection:
+                yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        if self._current.connection:
+            assert self._current.afterwards is not None, "a read cannot turn into a write"
+            yield self._current.connection
+            return
+        afterwards = self._current.afterwards = []
+        try:
+            with self._writer, self._transaction("begin immediate") as connection:
+                yield connection
+        finally:
+            self._current.afterwards = None
+        for callback in afterwards:
+            callback()
+
+    def after_commit(self, callback: Callable[[], None]) -> None:
+        assert self._current.afterwards is not None
+        self._current.afterwards.append(callback)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turn a failure of the disk or the database into a `StoreError`."""
+        try:
+            yield
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except (sqlite3.DatabaseError, OSError) as error:
+            advice = "Check that its disk has room and that you may write there"
+            with suppress(OSError):
+                if shutil.disk_usage(self.home).free < RESERVE_BYTES:
+                    self._reserve.unlink(missing_ok=True)
+                    advice = "The disk is full. Free some space, for example with `artemis prune`"
+            if type(error) is sqlite3.DatabaseError:
+                advice = f"{self.path.name} is damaged or is no database; restore a backup"
+            raise StoreError(
+                f"cannot use the data folder {self.home}: {error}. {advice}."
+            ) from error
+
+    def keeping_files(self) -> AbstractContextManager[None]:
+        """While this is held no stored file is removed, so a backup finds all that it refers to."""
+        return self.locks.hold("a backup or check of this home", BUSY_SECONDS)
+
+    def may_remove_files(self) -> bool:
+        return not self.locks.held("a backup or check of this home")
+
+    def keep_reserve(self) -> None:
+        """Set space aside, so that when the disk fills a task can still end and be deleted."""
+        with self.explaining():
+            if not self._reserve.exists() and shutil.disk_usage(self.home).free > 2 * RESERVE_BYTES:
+                self._reserve.write_bytes(bytes(RESERVE_BYTES))
+
+    def close(self) -> None:
+        self.closed = True
+        while self._idle:
+            self._idle.pop().close()

@@ -1,0 +1,140 @@
+"""Checks cases and stores their tasks: all of them, or none."""
+
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from artemis_hookspecs import (
+    ArtemisError,
+    Case,
+    InputError,
+    Package,
+    Problem,
+    Resource,
+    Runner,
+    StoreError,
+    UnavailableError,
+)
+from artemis_host.core import Core
+from artemis_host.resources import claim, resolve
+from artemis_host.run import secrets_of
+from artemis_host.secrets import storable
+from artemis_host.spelling import suggest
+from artemis_host.store import dump
+
+MAX_ROUNDS = 100
+MAX_TASKS = 100_000
+
+
+class _Ready(NamedTuple):
+    case: Case
+    packages: list[Package]
+    resources: list[Resource]
+
+
+def submit(
+    core: Core, runners: Mapping[str, Runner], cases: Iterable[Case], title: str | None
+) -> tuple[str | None, list[str]]:
+    """Returns the ids of the batch and its tasks. With no title there is no batch."""
+    ready = _prepare_all(core, runners, list(cases))
+    batch_id, task_ids = None if title is None else _new_id("b"), []
+    core.store.keep_reserve()
+    with core.store.write() as db:
+        now = core.clock.seconds()
+        if title is not None:
+            query = "insert into batches (id, title, created_at) values (?, ?, ?)"
+            db.execute(query, (batch_id, storable(title), now))
+        for round_ in range(1, max(each.case.rounds for each in ready) + 1):
+            for case, packages, resources in (each for each in ready if each.case.rounds >= round_):
+                task_ids.append(task_id := _new_id("t"))
+                labels = [storable(text) for text in (case.id, case.title, case.mode)]
+                search = storable(
+                    f"{task_id} {case.id} {case.title} {case.prompt[:500]}"
+                ).casefold()
+                db.execute(
+                    "insert into tasks (id, batch_id, case_id, title, mode, round, status, search,"
+                    " created_at) values (?, ?, ?, ?, ?, ?, 'queued', ?, ?)",
+                    (task_id, batch_id, *labels, round_, search, now),
+                )
+                pins = [core.packages.pin(package) for package in packages]
+                db.execute(
+                    'insert into task_details (task_id, "case", pins) values (?, ?, ?)',
+                    (task_id, _stored(case), dump(pins)),
+                )
+                claim(db, task_id, resources)
+                core.events.record("task.queued", task_id)
+    return batch_id, task_ids
+
+
+def _new_id(kind: str) -> str:
+    return kind + secrets.token_hex(6)
+
+
+def _stored(case: Case) -> str:
+    # In JSON text, a lone surrogate's escape needs its backslash doubled to stay as spelt.
+    text = dump(case)
+    if storable(text) == text:
+        return text
+    return "".join(f"\\{storable(c)}" if "\ud800" <= c <= "\udfff" else c for c in text)
+
+
+def _prepare_all(core: Core, runners: Mapping[str, Runner], cases: Sequence[Case]) -> list[_Ready]:
+    if not cases:
+        raise InputError("there are no cases to run")
+    enabled = {package.id: package for package in core.packages.enabled()}
+    ready: list[_Ready] = []
+    problems: dict[str, Problem] = {}
+    for case in cases:
+        label = f"{case.origin}: case {case.id}" if case.origin else f"case {case.id}"
+        try:
+            ready.append(_prepare(core, runners, enabled, case))
+        except (UnavailableError, StoreError):
+            raise
+        except ArtemisError as error:
+            found = error.problems if isinstance(error, InputError) else [Problem("", str(error))]
+            for each in found:
+                located = each.where.startswith(case.origin.rpartition(":")[0] or label)
+                where = each.where if located else f"{label}: {each.where}".removesuffix(": ")
+                # A cause that many cases share, such as a disabled package, is reported once.
+                problems.setdefault(
+                    where if each.where else each.message, Problem(where, each.message)
+                )
+    if problems:
+        raise InputError(problems.values())
+    if sum(each.case.rounds for each in ready) > MAX_TASKS:
+        raise InputError(f"a batch holds at most {MAX_TASKS:,} tasks")
+    return ready
+
+
+def _prepare(
+    core: Core, runners: Mapping[str, Runner], enabled: Mapping[str, Package], case: Case
+) -> _Ready:
+    if not (isinstance(case.id, str) and case.id.strip() and isinstance(case.title, str)):
+        raise InputError("a case needs an id and a title, both as text")
+    if type(case.rounds) is not int or not 1 <= case.rounds <= MAX_ROUNDS:
+        raise InputError(f"rounds must be from 1 to {MAX_ROUNDS}, not {case.rounds}")
+    if case.mode not in runners:
+        raise InputError(
+            f"no installed plugin runs the mode '{case.mode}'{suggest(case.mode, runners)}; "
+            f"the modes here are: {', '.join(sorted(runners)) or 'none'}"
+        )
+    case = runners[case.mode].prepare(core.host, case)
+    for key in case.settings:
+        core.settings.get(key, case)
+    packages = []
+    for package_id in dict.fromkeys(case.plugins):
+        if package_id not in enabled:
+            core.packages.versions(package_id)
+            raise InputError(
+                f"the package '{package_id}' is not enabled; run "
+                f"`artemis plugin enable {package_id}`"
+            )
+        if not enabled[package_id].manifest.executable:
+            raise InputError(f"the package '{package_id}' has no tools or skills for a case to use")
+        packages.append(enabled[package_id])
+    secrets_of(core, case, packages)
+    try:
+        dump(case)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"a case holds only plain JSON data: {error}") from None
+    return _Ready(case, packages, list(resolve(core, case, packages).values()))

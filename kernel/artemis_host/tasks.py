@@ -1,0 +1,184 @@
+"""The `Tasks` service: submitting, controlling and deleting tasks."""
+
+import shutil
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import get_args
+
+from attrs import evolve
+
+from artemis_hookspecs import (
+    Batch,
+    Case,
+    ConflictError,
+    InputError,
+    Judgement,
+    Runner,
+    Task,
+    TaskFilter,
+    TaskRecord,
+)
+from artemis_host.core import Core
+from artemis_host.execution import execute
+from artemis_host.queries import TaskQueries
+from artemis_host.recovery import recover
+from artemis_host.secrets import storable
+from artemis_host.states import finish, set_status
+from artemis_host.submission import submit
+
+
+class TaskService(TaskQueries):
+    def __init__(self, core: Core, runners: Mapping[str, Runner]) -> None:
+        super().__init__(core.store, core.blobs)
+        self._core, self._runners = core, runners
+        self._executing = 0
+        self._idle = threading.Condition()
+
+    def submit(self, cases: Iterable[Case], title: str = "") -> Batch:
+        batch_id, _ = submit(self._core, self._runners, cases, title)
+        return self.batch(str(batch_id))
+
+    def enqueue(self, case: Case) -> Task:
+        if case.rounds != 1:
+            raise InputError(f"case {case.id} has {case.rounds} rounds; submit it as a batch")
+        _, [task_id] = submit(self._core, self._runners, [case], None)
+        return self.summary(task_id)
+
+    def execute(self, task_id: str) -> Task:
+        with self._idle:
+            if self._core.closing.is_set():
+                return self.summary(task_id)
+            self._executing += 1
+        try:
+            execute(self._core, task_id, self._runners.get(self.summary(task_id).mode))
+            return self.summary(task_id)
+        finally:
+            with self._idle:
+                self._executing -= 1
+                self._idle.notify_all()
+
+    def stop_all(self) -> None:
+        """Cancel what this host is running and wait for it. Queued tasks stay queued."""
+        with self._idle:
+            self._core.closing.set()
+            self._core.events.wake()
+            self._idle.wait_for(lambda: not self._executing)
+
+    def run(self, case: Case) -> TaskRecord:
+        return self.get(self.execute(self.enqueue(case).id).id)
+
+    @contextmanager
+    def attend(self, batch_id: str) -> Iterator[None]:
+        self.batch(batch_id)
+        with ExitStack() as stack:
+            stack.callback(self._core.events.wake)
+            try:
+                stack.enter_context(self._locks.hold(batch_id, 0.5))
+            except ConflictError:
+                raise ConflictError(f"batch {batch_id} is already being run") from None
+            yield
+
+    def needs(self, task_ids: Sequence[str]) -> Mapping[str, Mapping[str, bool]]:
+        query = "select resource, shared from claims where task_id = ?"
+        with self._store.read() as db:
+            return {
+                task_id: {key: bool(shared) for key, shared in db.execute(query, (task_id,))}
+                for task_id in task_ids
+            }
+
+    @contextmanager
+    def _changing(self, task_id: str, verb: str) -> Iterator[Task]:
+        self.recover()
+        with self._store.write():
+            task = self.summary(task_id)
+            if task.finished:
+                raise ConflictError(f"cannot {verb} task {task_id}: it has ended as {task.status}")
+            if task.request == "cancel" and verb != "cancel":
+                raise ConflictError(f"cannot {verb} task {task_id}: it is being cancelled")
+            yield task
+
+    def _ask(self, task_id: str, request: str | None) -> None:
+        with self._store.write() as db:
+            db.execute("update tasks set request = ? where id = ?", (request, task_id))
+            self._store.after_commit(self._core.events.wake)
+
+    def pause(self, task_id: str) -> Task:
+        with self._changing(task_id, "pause") as task:
+            if task.status == "queued":
+                set_status(self._core, task_id, "paused")
+            else:
+                self._ask(task_id, "pause" if task.status == "running" else None)
+            return self.summary(task_id)
+
+    def resume(self, task_id: str) -> Task:
+        with self._changing(task_id, "resume") as task:
+            if task.started_at:
+                self._ask(task_id, "resume" if task.status == "paused" else None)
+            elif task.status == "paused":
+                set_status(self._core, task_id, "queued")
+            return self.summary(task_id)
+
+    def cancel(self, task_id: str) -> Task:
+        with self._changing(task_id, "cancel") as task:
+            if task.started_at:
+                self._ask(task_id, "cancel")
+            else:
+                finish(self._core, task_id, "cancelled", "it was cancelled before it started")
+            return self.summary(task_id)
+
+    def skip(self, task_id: str) -> Task:
+        with self._changing(task_id, "skip") as task:
+            if task.started_at:
+                raise ConflictError(f"cannot skip task {task_id}: it has started; cancel it")
+            finish(self._core, task_id, "skipped", "it was skipped")
+            return self.summary(task_id)
+
+    def rerun(self, task_ids: Iterable[str]) -> Batch:
+        ids = list(task_ids)
+        cases = [evolve(self.submitted(task_id)[0], rounds=1) for task_id in ids]
+        more = f" and {len(ids) - 1} more" if len(ids) > 1 else ""
+        return self.submit(cases, f"Rerun of {cases[0].id}{more}" if cases else "")
+
+    def reverify(self, task_id: str, verdict: Judgement, note: str, by: str) -> Task:
+        if verdict not in get_args(Judgement):
+            raise InputError(f"a verdict is one of {', '.join(get_args(Judgement))}")
+        self.recover()
+        with self._store.write() as db:
+            if not self.summary(task_id).finished:
+                raise ConflictError(f"task {task_id} has not ended, so it cannot be re-verified")
+            db.execute("update tasks set conclusion = ? where id = ?", (verdict, task_id))
+            self._core.events.record(
+                "task.reverified", task_id, verdict=verdict, note=storable(note), by=storable(by)
+            )
+            return self.summary(task_id)
+
+    def delete(self, task_or_batch_id: str) -> int:
+        self.recover()
+        blobs: set[str] = set()
+        with self._store.write() as db:
+            target = self.find(task_or_batch_id)
+            is_batch = isinstance(target, Batch)
+            tasks = (
+                [target] if isinstance(target, Task) else self.list(TaskFilter(batch_id=target.id))
+            )
+            for task in tasks:
+                waiting = not task.finished and self._locks.held(task.batch_id or task.id)
+                if waiting or (task.started_at and not task.finished):
+                    raise ConflictError(f"task {task.id} is {task.status}; cancel it first")
+                query = "select blob from evidence where task_id = ?"
+                blobs.update(blob for (blob,) in db.execute(query, (task.id,)))
+                db.execute("delete from tasks where id = ?", (task.id,))
+                self._core.events.announce("task.deleted", task.id)
+            db.execute(
+                "delete from batches where id = ?1"
+                " and not exists (select 1 from tasks where batch_id = ?1)",
+                (target.id if is_batch else tasks[0].batch_id,),
+            )
+        self._blobs.remove_unreferenced(blobs)
+        for task in tasks:
+            shutil.rmtree(self._core.workplace(task.id), ignore_errors=True)
+        return len(tasks)
+
+    def recover(self) -> int:
+        return recover(self._core)

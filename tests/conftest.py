@@ -1,0 +1,47 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from artemis_host import Host
+from tests.support.command import Artemis
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_outside(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("ARTEMIS_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def open_host(home):
+    """Opens hosts, on `home` unless another is given, and closes them after the test."""
+    with ExitStack() as stack:
+        yield lambda at=home, **options: stack.enter_context(Host(at, **options))
+
+
+@pytest.fixture
+def host(open_host):
+    return open_host()
+
+
+@pytest.fixture
+def artemis(home, tmp_path):
+    """The real command on `home`, run in `tmp_path`."""
+    with Artemis(home, tmp_path) as command:
+        yield command
