@@ -11,7 +11,6 @@ import pytest
 
 from artemis_hookspecs import Case
 from artemis_host import Host
-from artemis_host.cli import main
 from tests.plugins.http.service import service
 from tests.support.live_task import package_settings
 
@@ -46,22 +45,18 @@ def call(tool, **arguments):
     return {"call": tool, "with": arguments}
 
 
-def test_the_examples_in_the_manual_pass(tmp_path, shop, monkeypatch, capsys):
+def test_the_examples_in_the_manual_pass(tmp_path, shop, monkeypatch, artemis):
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("ARTEMIS_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("SHOP_KEY", "key-of-the-shop")
     (tmp_path / "qa").mkdir()
     (setup,) = examples("sh")
     for line in re.findall("^artemis (.*)", setup.replace("http://127.0.0.1:8000", shop.url), re.M):
-        assert main(shlex.split(line)) == 0
+        artemis(*shlex.split(line))
     files = [tmp_path / f"{number}.yaml" for number in range(3)]
     for file, example in zip(files, examples("yaml"), strict=True):
         file.write_text(example, "utf-8")
-    capsys.readouterr()
-    status = main(["run", *map(str, files), "--json"])
-    tasks = json.loads(capsys.readouterr().out)["tasks"]
+    tasks = artemis.json("run", *files)["tasks"]
     assert [task["verdict"] for task in tasks] == ["passed"] * 3, tasks
-    assert status == 0
     assert json.loads((tmp_path / "qa/订单/7.json").read_text())["item"] == "铅笔"
     assert [seen.headers.get("x-api-key") for seen in shop.seen] == [None, "key-of-the-shop"]
 

@@ -1,7 +1,6 @@
 import json
 import os
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -10,6 +9,7 @@ import pytest
 from artemis_hookspecs import Case, InputError, Resources
 from artemis_host import Host
 from tests.support.live_task import ending, evidence, live_task, package_settings
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")
@@ -40,13 +40,6 @@ def running(pid):
         return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_output_is_data_and_log_evidence(terminal, folder):
@@ -145,7 +138,7 @@ def test_a_timeout_stops_the_children_too_and_keeps_the_finished_lines(terminal)
     call = sh(terminal, script, timeout_seconds=1.5)
     assert (ending(call), call.data["exit_code"]) == (("unknown", "timeout"), None)
     orphan, detached = call.data["stdout"].split()
-    wait_until(lambda: not running(orphan) and not running(detached))
+    eventually(lambda: not running(orphan) and not running(detached))
     assert sh(terminal, "exit 0").outcome == "completed"
 
 
@@ -155,7 +148,7 @@ def test_a_background_process_neither_hangs_the_call_nor_outlives_the_task(tmp_p
     with live_task(tmp_path / "home", "terminal", cwd=str(tmp_path), commands="sh") as terminal:
         pid = sh(terminal, script).data["stdout"]
         (tmp_path / "go").write_text("\n")
-        wait_until((tmp_path / "wrote").exists)
+        eventually((tmp_path / "wrote").exists)
         assert running(pid)
     assert not running(pid)
 
@@ -169,7 +162,7 @@ def test_cancelling_is_confirmed_so_nothing_is_left_or_quarantined(tmp_path):
         host.packages.enable("terminal")
         task = host.tasks.enqueue(case)
         ended = thread.submit(host.tasks.execute, task.id)
-        wait_until((tmp_path / "pids").exists)
+        eventually((tmp_path / "pids").exists)
         host.tasks.cancel(task.id)
         assert ended.result().status == "cancelled"
         assert [running(pid) for pid in (tmp_path / "pids").read_text().split()] == [False, False]
