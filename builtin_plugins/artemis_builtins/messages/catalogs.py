@@ -57,7 +57,9 @@ def _merge(files: Sequence[Contribution[Path]]) -> NullTranslations:
     if not files:
         return NullTranslations()
     catalogs = [_read(file) for file in files]
-    merged = Catalog(locale=catalogs[0].locale_identifier, fuzzy=False)
+    merged = Catalog(fuzzy=False)
+    merged.mime_headers = catalogs[0].mime_headers  # They hold the plural rule.
+    merged.charset = "utf-8"
     for catalog in catalogs:
         for message in catalog:
             if message.id and any(message.string or ()) and not message.fuzzy:

@@ -104,7 +104,7 @@ class BlockWriter:
     def _facts(self, facts: Facts) -> Iterator[str]:
         if not facts.items:
             return
-        yield self.xml.table_start("Facts", [_FACT_NAME_WIDTH, TEXT_WIDTH - _FACT_NAME_WIDTH])
+        yield self.xml.table_start("Records", [_FACT_NAME_WIDTH, TEXT_WIDTH - _FACT_NAME_WIDTH])
         for name, value in facts.items.items():
             yield self.xml.row([Label(name, "muted"), _label(value)], _is_short([name, value]))
         yield self.xml.table_end()

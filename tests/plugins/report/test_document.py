@@ -1,0 +1,233 @@
+from pathlib import Path
+
+import pytest
+
+from artemis_hookspecs import (
+    BeforeAfter,
+    CallError,
+    Chart,
+    Check,
+    Facts,
+    FileRef,
+    Image,
+    Missing,
+    OriginalCase,
+    PluginError,
+    Receipt,
+    Reports,
+    Section,
+    Table,
+    Text,
+    Verdict,
+)
+from tests.support.staged_runs import contributing, picture, staged
+
+
+@pytest.fixture
+def stage(tmp_path):
+    with staged(tmp_path) as stage:
+        yield stage
+
+
+def sections(stage, task, language=None):
+    [chapter] = stage.host.get(Reports).build(task.id, language).tasks()
+    return {section.id: section.blocks for section in chapter.sections}
+
+
+def only(kind, blocks):
+    return [block for block in blocks if isinstance(block, kind)]
+
+
+def cells(table):
+    return [[str(cell) for cell in row] for row in table.rows]
+
+
+def summary(stage, batch):
+    report = stage.host.get(Reports).build(batch.id)
+    overview, cases = report.summary
+    return [text.text for text in only(Text, overview.blocks)], cells(cases.blocks[0]), report
+
+
+def test_conclusion_status_verdict_and_every_reverification_stay_apart(stage):
+    task = stage.run(stage.ending("failed", "it says Error"))
+    stage.host.tasks.reverify(task.id, "blocked", "the server was down", "first")
+    stage.host.tasks.reverify(task.id, "passed", "fine on a second look", "second")
+    report = sections(stage, task, "zh")
+    facts = {name: str(value) for name, value in report["result"][0].items.items()}
+    expected = {"结论": "通过", "执行状态": "已完成", "自动判定": "不通过", "人工复验": "通过"}
+    assert facts.items() >= {**expected, "原因": "it says Error"}.items()
+    assert [row[1:] for row in cells(report["reverifications"][0])] == [
+        ["first", "阻塞", "the server was down"],
+        ["second", "通过", "fine on a second look"],
+    ]
+
+
+def test_a_check_leads_to_the_picture_that_it_rests_on(stage):
+    task = stage.run(stage.ending("passed"))
+    report, step = sections(stage, task), task.steps[0]
+    assert cells(report["checks"][0]) == [
+        ["It says Saved", "Passed", "Desktop", f"Step 1 · after.png · {step.after.id}"]
+    ]
+    [pair] = only(BeforeAfter, report["steps"])
+    assert (pair.before.path, pair.after.path) == (step.before.path, step.after.path)
+    assert (pair.before.marks, pair.after.marks) == ([(0.25, 0.75)], [])
+
+
+def test_the_case_its_pins_and_warnings_are_shown(stage):
+    original = OriginalCase(expected="It is saved")
+    task = stage.run(lambda run: run.warn("No recorder"), prompt="**Save**", original=original)
+    report = sections(stage, task)
+    assert Text("**Save**", "markdown") in report["case"]
+    assert report["case"][0].items["Pinned packages"].startswith("stage 1.2.3")
+    assert report["case"][0].items["Expected result"] == "It is saved"
+    assert report["warnings"][0].text.endswith("No recorder")
+
+
+def test_retries_and_failures_each_have_a_row_and_no_call_reads_as_a_pass(stage):
+    def play(run):
+        later = CallError("busy", "try later", retryable=True)
+        busy = Receipt("not_executed", side_effects="none", error=later)
+        lost = Receipt("failed", error=CallError("gone"))
+        with run.step("Save"):
+            stage.call("click", busy, Receipt("completed"))
+            for reply in (Receipt("completed"), Receipt("completed"), lost, lost):
+                stage.call("observe", reply)
+            stage.call("click", Receipt("completed", verified=True))
+
+    [table] = only(Table, sections(stage, stage.run(play))["steps"])
+    assert [row[1:3] for row in cells(table)] == [
+        ["stage.click", "Not executed\nbusy · try later"],
+        ["stage.click · Attempt 2", "Action executed"],
+        ["stage.observe · × 2", "Action executed"],
+        ["stage.observe", "Action failed\ngone"],
+        ["stage.observe", "Action failed\ngone"],
+        ["stage.click", "Effect verified"],
+    ]
+    assert "good" not in {row[2].tone for row in table.rows}
+
+
+def test_absent_and_flawed_pictures_are_stated_and_not_replaced(stage):
+    def play(_run):
+        stage.click(stage.shot("after", picture(), flaw="it was covered", point="nonsense"))
+        stage.click()
+
+    steps = sections(stage, stage.run(play))["steps"]
+    [pair] = only(BeforeAfter, steps)
+    assert pair.before == Missing("Before: no picture was captured.")
+    assert "Not valid as evidence: it was covered" in pair.after.caption
+    assert steps[-1] == Missing("No before or after picture was captured.")
+
+
+def test_lost_and_damaged_files_are_stated_in_the_step_and_the_check(stage):
+    task = stage.run(stage.ending("passed"))
+    for file in task.calls[0].evidence:
+        file.path.unlink()
+    task.steps[0].after.path.write_bytes(picture("red"))
+    report = sections(stage, task)
+    [pair] = only(BeforeAfter, report["steps"])
+    assert "missing" in pair.before.reason
+    assert "damaged" in pair.after.reason
+    assert "damaged" in cells(report["checks"][0])[0][3]
+
+
+def test_pictures_from_waiting_are_counted_unless_a_check_cites_them(stage):
+    def play(run):
+        with run.step("Wait"):
+            calls = [
+                stage.call("observe", Receipt("completed", attachments=(shot,)))
+                for shot in [stage.shot("after", picture(it)) for it in ("red", "tan", "blue")]
+            ]
+        return Verdict("passed", "", (Check("Red", "passed", calls[0].source, (calls[0].id,)),))
+
+    task = stage.run(play)
+    steps = sections(stage, task)["steps"]
+    assert [image.evidence_id for image in only(Image, steps)] == [task.calls[0].evidence[0].id]
+    assert steps[-1].text == "1 more picture from observing is kept with the task."
+
+
+def test_a_non_visual_result_has_a_summary_and_its_native_file(stage):
+    def play(run):
+        body = stage.file("订单".encode() * 2000, "body.txt", "text/plain", "response")
+        with run.step("Ask"):
+            stage.call("request", Receipt("completed", data={"status": 200}, attachments=(body,)))
+
+    task = stage.run(play)
+    steps, file = sections(stage, task)["steps"], task.calls[0].evidence[0]
+    assert only(FileRef, steps) == [FileRef("body.txt", file.path, file.sha256, file.id)]
+    data, excerpt = [text.text for text in only(Text, steps) if text.style == "code"]
+    assert data == "status: 200"
+    assert excerpt.startswith("订单订单")
+    assert excerpt.endswith("12000 bytes in all]")
+    assert not only(Missing | BeforeAfter, steps)
+
+
+def test_a_batch_puts_failures_first_and_counts_as_the_host_does(stage):
+    outcomes = ["passed", "unverified", "failed", "passed"]
+    batch, _tasks = stage.batch(*map(stage.ending, outcomes), lambda _run: 1 / 0)
+    texts, rows, report = summary(stage, batch)
+    assert texts == ["The batch did not pass", "2 of 5 tasks passed."]
+    assert [row[1] for row in rows][:3] == ["Failed", "Could not finish", "Unverified"]
+    assert [chapter.title for chapter in report.tasks()] == [row[0] for row in rows]
+    assert report.batch.counts == stage.host.tasks.batch(batch.id).counts
+    [chart] = only(Chart, report.summary[0].blocks)
+    assert [share.count for share in chart.shares] == [1, 1, 1, 2]
+
+
+def test_a_cut_off_batch_names_what_never_ran_and_passes_only_when_whole(stage):
+    batch, tasks = stage.batch(*[stage.ending("passed")] * 3, ran=1)
+    texts, rows, _report = summary(stage, batch)
+    assert texts[0] == "The batch was cut off and did not pass"
+    assert "2 tasks never ran: TC-2, TC-3" in texts
+    assert [row[2] for row in rows] == ["It never ran.", "It never ran.", ""]
+    with stage.host.tasks.attend(batch.id):
+        assert summary(stage, batch)[0] == ["The batch is still running", "1 of 3 tasks passed."]
+        for task in tasks[1:]:
+            stage.host.tasks.execute(task.id)
+    assert summary(stage, batch)[0][0] == "The batch passed"
+
+
+def test_a_batch_is_read_one_task_at_a_time(tmp_path):
+    read = []
+    with staged(tmp_path, contributing(lambda task: read.append(task.case_id))) as stage:
+        batch, _tasks = stage.batch(None, None, ran=0)
+        next(iter(stage.host.get(Reports).build(batch.id).tasks()))
+    assert read == ["TC-1"]
+
+
+def contributed(folder, make):
+    with staged(folder, contributing(lambda _task: make())) as stage:
+        *_own, last = sections(stage, stage.run(lambda _run: None)).values()
+        return last
+
+
+def test_text_is_cleaned_and_each_change_is_announced(tmp_path):
+    texts = ["\x1b[31mred\x1b[0m", "a\x00b\ufffec\ud800d\x1b", "one\r\ntwo", "😀" * 40_000 + "end"]
+    others = [Facts({"\x1b[1mx": 1, "\x1b[2mx": 2}), Image(Path("nowhere.png"))]
+    *cleaned, long, facts, image = contributed(
+        tmp_path, lambda: [Section("extra", "Extra", [*map(Text, texts), *others])]
+    )
+    assert [text.text for text in cleaned] == [
+        "red [colour codes removed]",
+        "a<U+0000>b<U+FFFE>c<U+D800>d<U+001B>",
+        "one\ntwo",
+    ]
+    assert "[… 24003 characters left out …]" in long.text
+    assert long.text.endswith("end")
+    assert len(long.text.encode("utf-16-le")) // 2 <= 32_767
+    assert list(facts.items.values()) == ["1", "2"]
+    assert image == Missing("nowhere.png: the file is missing.")
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: 1 / 0, "ZeroDivisionError"),
+        (lambda: [Text("loose")], "expected a Section"),
+        (lambda: [Section("s", "S", ["text"])], "expected a block"),
+        (lambda: [Section("s", "S", [Table(["a"], [["1", "2"]])])], "one cell for each header"),
+        (lambda: [Section("s", "S", [Text("a", tone="pink")])], "no tone 'pink'"),
+    ],
+)
+def test_a_faulty_section_fails_the_report_and_names_its_plugin(tmp_path, make, cause):
+    with pytest.raises(PluginError, match=f"plugin 'extra'.*{cause}"):
+        contributed(tmp_path, make)
