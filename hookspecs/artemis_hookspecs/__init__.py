@@ -10,6 +10,7 @@ from artemis_hookspecs.manifest import *
 from artemis_hookspecs.messages import *
 from artemis_hookspecs.plain import *
 from artemis_hookspecs.receipts import *
+from artemis_hookspecs.recording import *
 from artemis_hookspecs.records import *
 from artemis_hookspecs.report import *
 from artemis_hookspecs.running import *

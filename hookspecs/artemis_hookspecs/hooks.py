@@ -18,9 +18,10 @@ from artemis_hookspecs.errors import Problem
 from artemis_hookspecs.extending import Command, Diagnosis, Service, Setting
 from artemis_hookspecs.manifest import Manifest, Package
 from artemis_hookspecs.receipts import Attachment
-from artemis_hookspecs.records import Call, Event, Source, TaskRecord
+from artemis_hookspecs.recording import FrameSource, Recording
+from artemis_hookspecs.records import Call, Event, Gap, Segment, Source, Task, TaskRecord
 from artemis_hookspecs.report import ReportFormat, Section
-from artemis_hookspecs.running import Recording, Refusal, Resource, Run, Runner, ToolSession
+from artemis_hookspecs.running import Refusal, Resource, Run, Runner, ToolSession
 from artemis_hookspecs.services import HostAPI
 from artemis_hookspecs.web import NavigationLink, TaskView, TaskViewPart
 from artemis_hookspecs.workspace import FieldKind, PanelKind
@@ -139,6 +140,22 @@ def artemis_start_recording(run: Run, source: Source) -> Recording | None:
 
     It is asked for tools that declare `recording`. If it raises, or `Recording.stop` does, the
     task gets a warning and goes on.
+    """
+
+
+@hookspec(firstresult=True)
+def artemis_frame_source(run: Run, source: Source) -> FrameSource | None:
+    """Supply the frames of a source to the recorder. First result.
+
+    If it raises, the task gets a warning and a gap with that reason, and goes on.
+    """
+
+
+@hookspec
+def artemis_salvage(host: HostAPI, task: Task, trace: Path) -> Iterable[Segment | Gap]:
+    """Recover footage from the trace folder of a task whose process died.
+
+    If it raises, the task gets a warning.
     """
 
 

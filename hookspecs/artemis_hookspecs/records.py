@@ -141,6 +141,8 @@ class Check:
     evidence: tuple[str, ...] = ()
     detail: str = ""
     step_id: str = ""
+    video: tuple[datetime, datetime] | None = None
+    """A stretch that must be on video of the source's resource, without a gap, for a pass."""
 
 
 @frozen
@@ -164,13 +166,17 @@ class Reverification:
 
 @frozen
 class Segment:
-    """A stretch of video of one source."""
+    """A stretch of video of one source. Its time 0 is `started_at`."""
 
     source: Source
     path: Path
     codec: str
     started_at: datetime
     ended_at: datetime
+    details: Mapping[str, Any] = field(factory=dict)
+    """The recorder's own facts, such as the picture's size or why this codec was used."""
+    evidence_id: str = ""
+    """Set once it is stored."""
 
 
 @frozen
@@ -238,7 +244,7 @@ class TaskRecord(Task):
     segments: tuple[Segment, ...]
     gaps: tuple[Gap, ...]
     events: tuple[Event, ...]
-    """The `task.*` and `resource.*` events."""
+    """Its history: every event but those of steps and calls."""
     reverifications: tuple[Reverification, ...]
 
     @property

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 __all__ = [
     "OpenStep",
-    "Recording",
     "Refusal",
     "Resource",
     "Run",
@@ -45,7 +44,10 @@ class ServerCommand:
 
 
 class Run(Protocol):
-    """A task in progress. Use it from the thread that the runner was called on."""
+    """A task in progress. Use it from the runner's thread.
+
+    Other threads may call `attach`, `warn`, `note`, `add_footage`, `mask` and `cancelled`.
+    """
 
     @property
     def host(self) -> "HostAPI": ...
@@ -103,11 +105,20 @@ class Run(Protocol):
     def warn(self, message: str) -> None:
         """Record a fault that does not stop the task. The same text is recorded once."""
 
+    def note(self, kind: str, **data: object) -> None:
+        """Add an event of your own kind, such as `recording.scope`, to the task's history."""
+
+    def add_footage(self, footage: Segment | Gap) -> None:
+        """Keep a finished video, which is copied, or record why there is none."""
+
     def mask(self, text: str) -> str:
-        """The text without this task's secrets. Safe on any thread."""
+        """The text without this task's secrets."""
 
     def defer(self, cleanup: Callable[[], object]) -> None:
         """Call `cleanup` when the task ends, last deferred first. A pause does not."""
+
+    def environment(self, resource: str) -> Mapping[str, str]:
+        """Open one of the task's resources, by name, and return the variables that lead to it."""
 
     def server_command(self, package: Package) -> ServerCommand:
         """How to start a package's MCP server, with the environment of its resources."""
@@ -170,8 +181,3 @@ class Resource:
     key: str
     scope: Literal["task", "home", "user"] = "home"
     open: Callable[[Run], Mapping[str, str]] = lambda _run: {}
-
-
-class Recording(Protocol):
-    def stop(self) -> list[Segment | Gap]:
-        """Finish, on pause and when the task ends. The host copies the segments' files."""

@@ -51,7 +51,9 @@ def _run(core: Core, run: TaskRun, runner: Runner) -> None:
     try:
         try:
             run.begin()
-            verdict = verdicts.checked(core, run.task_id, runner.run(run), run.ledger.mask)
+            claimed = runner.run(run)
+            run.let_go()  # Only now is the video that a check may need complete.
+            verdict = verdicts.checked(core, run.task_id, claimed, run.ledger.mask)
             status, reason = "completed", verdict.reason
         finally:
             # Whatever the runner made of being stopped, the stop is what ended the task.

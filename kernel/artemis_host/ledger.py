@@ -198,12 +198,17 @@ class Ledger:
         if isinstance(footage, Segment):
             with footage.path.open("rb") as video:
                 file = Incoming(
-                    self.stage(video, "video/mp4"), footage.path.name, "file", "video/mp4"
+                    self.stage(video, "video/mp4"),
+                    footage.path.name,
+                    "file",
+                    "video/mp4",
+                    footage.source,
+                    metadata=footage.details,
                 )
             self.attached.add(footage.path.resolve())
         with self._core.store.write() as db:
             if isinstance(footage, Segment):
-                stored = self._insert(db, evolve(file, source=footage.source), None)
+                stored = self._insert(db, file, None)
                 what: tuple[object, ...] = (number_of(stored.id), footage.codec, None)
             else:
                 what = (None, None, self.mask.text(footage.reason))

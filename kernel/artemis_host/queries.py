@@ -162,9 +162,11 @@ class TaskQueries:
             files = {row["number"]: self._evidence(row) for row in loose}
             footage = rows("select * from footage where task_id = ? order by started_at")
             segments = [
-                Segment(_source(row), files.pop(row["evidence"]).path, row["codec"], *_span(row))
+                Segment(
+                    video.source, video.path, row["codec"], *_span(row), video.metadata, video.id
+                )
                 for row in footage
-                if row["evidence"]
+                if (video := files.pop(row["evidence"], None))
             ]
             events = [
                 Event(row["kind"], task_id, moment(row["at"]), json.loads(row["data"]))
@@ -287,9 +289,13 @@ def _call(row: Row, evidence: list[Evidence]) -> Call:
 
 
 def _check(data: Mapping[str, Any]) -> Check:
-    return Check(
-        **{**data, "source": Source(**data["source"]), "evidence": tuple(data["evidence"])}
-    )
+    video = data["video"] and tuple(map(datetime.fromisoformat, data["video"]))
+    typed = {
+        "source": Source(**data["source"]),
+        "evidence": tuple(data["evidence"]),
+        "video": video,
+    }
+    return Check(**{**data, **typed})
 
 
 def _source(row: Row) -> Source:

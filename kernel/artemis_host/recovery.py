@@ -2,7 +2,7 @@
 
 import shutil
 
-from artemis_hookspecs import ConflictError
+from artemis_hookspecs import ConflictError, PluginError, hooks
 from artemis_host.core import Core
 from artemis_host.ledger import Ledger
 from artemis_host.secrets import Mask
@@ -34,8 +34,15 @@ def _interrupt(core: Core, task_id: str) -> bool:
 
 
 def salvage(core: Core, task_id: str) -> None:
-    """Keep what tools left in an ended task's trace, unless it could hold a secret."""
-    workplace = core.workplace(task_id)
-    if (workplace / "trace").exists() and not (workplace / "has-secrets").exists():
-        Ledger(core, task_id, Mask({}, [])).keep_leftovers()
-    shutil.rmtree(workplace, ignore_errors=True)
+    """Keep what was left in an ended task's trace: video, and files that can hold no secret."""
+    ledger = Ledger(core, task_id, Mask({}, []))
+    if ledger.trace.exists():
+        task = core.queries.summary(task_id)
+        try:
+            for each in core.plugins.collect(hooks.artemis_salvage, core.host, task, ledger.trace):
+                ledger.add_footage(each.value)
+        except PluginError as error:
+            core.events.record("task.warning", task_id, message=str(error))
+        if not (ledger.workplace / "has-secrets").exists():
+            ledger.keep_leftovers()
+    shutil.rmtree(ledger.workplace, ignore_errors=True)

@@ -18,11 +18,13 @@ from artemis_hookspecs import (
     ConflictError,
     Evidence,
     EvidenceKind,
+    Gap,
     HostAPI,
     InputError,
     Judgement,
     Package,
     Recording,
+    Segment,
     ServerCommand,
     Source,
     Status,
@@ -184,19 +186,30 @@ class TaskRun:
             with suppress(StoreError):
                 self._core.events.record("task.warning", self.task_id, message=self.mask(message))
 
+    def note(self, kind: str, **data: object) -> None:
+        if kind.startswith(("task.", "step.", "call.", "resource.")):
+            raise InputError(f"events of the kind '{kind}' are the kernel's own")
+        self._core.events.record(kind, self.task_id, **self.ledger.mask.data(data))
+
+    def add_footage(self, footage: Segment | Gap) -> None:
+        self.ledger.add_footage(footage)
+
     def mask(self, text: str) -> str:
         return self.ledger.mask.text(text)
 
     def defer(self, cleanup: Callable[[], object]) -> None:
         self._cleanups.append(cleanup)
 
+    def environment(self, resource: str) -> Mapping[str, str]:
+        if resource not in self._environments:
+            self._environments[resource] = self._resources[resource].open(self)
+        return self._environments[resource]
+
     def server_command(self, package: Package) -> ServerCommand:
         manifest, values = package.manifest, self.placeholders[package.id]
         env: dict[str, str] = {}
         for name in resource_names(manifest, values):
-            if name not in self._environments:
-                self._environments[name] = self._resources[name].open(self)
-            env |= self._environments[name]
+            env |= self.environment(name)
         if manifest.capabilities and manifest.capabilities.kind == "visual":
             env["ARTEMIS_APPS"] = json.dumps(self._core.settings.apps(self.case))
             env["ARTEMIS_APPS_CWD"] = str(Path.cwd())
@@ -259,7 +272,7 @@ class TaskRun:
     def _checkpoint(self) -> None:
         while self.raise_if_stopped() == "pause":
             left = self.remaining()
-            self._let_go()
+            self.let_go()
             with self._storing():
                 self.admission.step_aside()
             try:
@@ -271,12 +284,12 @@ class TaskRun:
             self.resumes += 1
             self.ledger.pictures.forget()
 
-    def _let_go(self) -> None:
+    def let_go(self) -> None:
         while self._recordings:
             source, recording = self._recordings.popitem()
             try:
-                for footage in recording.stop() if recording else ():
-                    self.ledger.add_footage(footage)
+                if recording:
+                    recording.stop()
             except Exception as error:
                 self.warn(f"the recording of {source.resource} failed: {error}")
         self._calls.close_sessions()
@@ -288,7 +301,7 @@ class TaskRun:
 
     def clean_up(self) -> None:
         try:
-            self._let_go()
+            self.let_go()
         finally:
             while self._cleanups:
                 try:

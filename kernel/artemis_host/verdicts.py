@@ -32,9 +32,24 @@ def _checked(core: Core, task_id: str, check: Check, mask: Mask) -> Check:
     if check.outcome == "passed":
         objections = (_objection(core, task_id, check.source, cited) for cited in check.evidence)
         objection = next(filter(None, objections), "") if check.evidence else "it cites no evidence"
-        if objection:
+        if objection := objection or _missing_video(core, task_id, check):
             check = evolve(check, outcome="unverified", detail=objection)
     return evolve(check, description=mask.text(check.description), detail=mask.text(check.detail))
+
+
+def _missing_video(core: Core, task_id: str, check: Check) -> str:
+    if check.video is None:
+        return ""
+    (reached, end), resource = check.video, Source(check.source.kind, check.source.resource)
+    task = core.queries.get(task_id, limit=0)
+    for gap in task.gaps:
+        if resource.covers(gap.source) and gap.started_at < end and gap.ended_at > reached:
+            return f"the video that it needs has a gap: {gap.reason}"
+    for segment in task.segments:
+        if resource.covers(segment.source) and segment.started_at <= reached <= segment.ended_at:
+            if end <= (reached := segment.ended_at):
+                return ""
+    return "the video that it needs was not recorded"
 
 
 def _objection(core: Core, task_id: str, source: Source, cited: str) -> str:

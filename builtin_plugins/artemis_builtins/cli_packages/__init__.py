@@ -89,6 +89,10 @@ def _grants(package: Package) -> Iterator[str]:
         yield f"  Runs, with your rights: {command}"
     if manifest.capabilities and manifest.capabilities.tools:
         yield f"  Tools: {', '.join(manifest.capabilities.tools)}"
+    if boundary := manifest.capabilities and manifest.capabilities.boundary:
+        rights = boundary.permissions
+        yield f"  Commands run on {boundary.host}, in {boundary.cwd}"
+        yield f"  Permissions: {rights if isinstance(rights, str) else ', '.join(rights)}"
     if manifest.resources:
         yield f"  Resources: {', '.join(manifest.resources)}"
     for setting in (each for each in manifest.settings if each.required):
