@@ -12,6 +12,7 @@ from artemis_builtins.script.selectors import (
     find_all,
     find_one,
     has_value,
+    holders,
     incomplete_tree,
     listing,
     no_match,
@@ -54,7 +55,7 @@ def require(condition: Condition, seen: Observation) -> Control | None:
         return _require_control(seen, condition)
     if not (found := find_all(seen, selector)):
         raise no_match(seen, selector)
-    return _in_view(next((control for control in found if control.frame), found[0]), selector)
+    return _shown(seen, found, selector)
 
 
 def _require_count(seen: Observation, selector: Selector, count: int) -> None:
@@ -62,13 +63,19 @@ def _require_count(seen: Observation, selector: Selector, count: int) -> None:
     expected = f"expected {count or 'no'} {describe(selector)}"
     if len(found) <= count and not seen.complete:
         raise incomplete_tree(f"{expected}, and cannot count them")
+    if found and not count and not any(map(seen.shows, found)):
+        raise Unmet(f"{expected}, but it is there, although not in the picture", certain=False)
     if len(found) != count:
         raise Unmet(f"{expected}, saw {len(found)}: {listing(seen, found) or 'none'}")
 
 
 def _require_control(seen: Observation, condition: Condition) -> Control:
-    identified = condition.keys() & {"role", "name", "id", "text"}
-    selector = selector_in(condition, without="value" if identified else "")
+    # A value is what is checked, unless nothing else singles the control out.
+    selector = selector_in(condition, without="value")
+    if not condition.keys() & {"name", "id", "text", "index"} and (
+        "role" not in condition or len(find_all(seen, selector)) > 1
+    ):
+        selector = selector_in(condition)
     control = find_one(seen, selector)
     expected = f"expected {describe(selector)} to have"
     if "value" in condition and not has_value(control, condition["value"]):
@@ -81,11 +88,16 @@ def _require_control(seen: Observation, condition: Condition) -> Control:
             raise Unmet(f"{expected} {state}: {spell(not actual)}, saw {spell(actual)}")
     if "text" not in condition and condition.keys() & {"value", *STATES}:
         return control
-    return _in_view(control, selector)
+    return _shown(seen, [control], selector)
 
 
-def _in_view(control: Control, selector: Selector) -> Control:
-    if not control.frame:
-        reason = f"{describe(selector)} is out of view, so no picture shows it; `scroll` to it"
-        raise Unmet(reason, certain=False)
-    return control
+def _shown(seen: Observation, found: list[Control], selector: Selector) -> Control:
+    parts = holders(seen.controls, selector["text"]) if "text" in selector else found
+    for control in found:
+        if any(seen.shows(part) for part in parts if control in (part, *part.ancestors())):
+            return control
+    raise Unmet(
+        f"{describe(selector)} is there, but the picture does not show it; "
+        "if it is out of view, `scroll` to it",
+        certain=False,
+    )

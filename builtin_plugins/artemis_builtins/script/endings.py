@@ -4,7 +4,7 @@ from artemis_builtins.script.faults import shorten
 from artemis_hookspecs import Call, Judgement
 
 # The tool itself broke, which says nothing about the product under test.
-_BROKEN_TOOL = {"tool_error", "tool_crashed", "invalid_result"}
+_BROKEN_TOOL = {"tool_error", "crashed", "provider_failed", "protocol_error", "malformed_result"}
 
 
 class Ended(Exception):

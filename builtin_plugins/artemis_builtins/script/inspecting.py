@@ -55,7 +55,7 @@ def _look(invocation: Invocation, program: list[str]) -> TaskRecord:
         "Inspect a window",
         steps=[*steps, {"wait": args.wait}, {"screenshot": None}],
         apps={"app": program} if program else {},
-        settings={} if program else {"desktop": "current"},
+        settings={} if program else {"desktop.mode": "current"},
     )
     host = invocation.host
     task = host.tasks.run(case)

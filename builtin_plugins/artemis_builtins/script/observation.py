@@ -4,14 +4,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from attrs import frozen
+from PIL import Image
 
 from artemis_hookspecs import Call, Evidence
 
 # Their names describe them to a screen reader, and are not drawn.
 _UNSEEN_NAMES = {
     *("window", "document", "dialog", "image", "menubar", "toolbar", "tablist", "list", "tree"),
-    *("table", "scrollbar", "slider", "progressbar", "textbox", "spinbutton"),
+    *("table", "scrollbar", "slider", "progressbar", "textbox", "spinbutton", "group"),
 }
+_LEAST_CONTRAST = 16
 _UNSEEN_VALUES = {"scrollbar", "slider", "progressbar"}
 
 
@@ -84,6 +86,27 @@ class Observation:
 
     def centre(self, control: Control | None = None) -> tuple[int, int]:
         """The middle of what the picture shows of a control, or of the whole picture."""
+        left, top, right, bottom = self._box(control)
+        return (left + right) // 2, (top + bottom) // 2
+
+    def shows(self, control: Control) -> bool:
+        """Whether it is in view and, if it has text, something is drawn there.
+
+        The tree also lists text that is transparent, clipped away or not painted yet.
+        """
+        if not control.frame or self.picture is None:
+            return False
+        left, top, right, bottom = self._box(control)
+        if min(right - left, bottom - top) < 3:
+            return False
+        if not control.texts:
+            return True
+        with Image.open(self.picture.path) as picture:
+            bands = picture.crop((left, top, right, bottom)).convert("RGB").split()
+        levels = ([level for level, n in enumerate(band.histogram()) if n] for band in bands)
+        return any(used[-1] - used[0] >= _LEAST_CONTRAST for used in levels)
+
+    def _box(self, control: Control | None) -> tuple[int, int, int, int]:
         width, height = self.call.data["width"], self.call.data["height"]
-        x, y, w, h = control.frame if control else (0, 0, width, height)
-        return int(max(x, 0) + min(x + w, width)) // 2, int(max(y, 0) + min(y + h, height)) // 2
+        x, y, w, h = map(int, control.frame) if control else (0, 0, width, height)
+        return max(x, 0), max(y, 0), min(x + w, width), min(y + h, height)

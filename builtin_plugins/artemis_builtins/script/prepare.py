@@ -56,7 +56,7 @@ def prepare(host: HostAPI, case: Case) -> Case:
 
 def _source(case: Case) -> tuple[Any, Callable[[Iterable[Fault]], None]]:
     """The steps as they were written, and what reports faults in them."""
-    name = case.origin or f"case '{case.id}'"
+    name = case.origin or f"case {case.id}"
     if not case.steps and case.prompt.strip():
         document = Document(case.prompt, f"{name}: prompt")
         if isinstance(document.data, dict) and list(document.data) == ["steps"]:

@@ -109,7 +109,7 @@ class Script:
                 step.name or f"{call.package}.{call.tool}: {describe(step.body)}",
                 "failed" if disproved else "unverified" if found else "passed",
                 call.source,
-                (call.id,),
+                (call.id, *(file.id for file in call.evidence if file.source == call.source)),
                 "; ".join(mismatch.reason for mismatch in found),
                 step_id,
             )

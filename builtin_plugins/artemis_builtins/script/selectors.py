@@ -45,6 +45,19 @@ def has_value(control: Control, wanted: str) -> bool:
     return control.value == wanted
 
 
+def holders(controls: Sequence[Control], text: str) -> list[Control]:
+    """The controls that show a text. If it runs across several, as markup makes it, the first."""
+    text = normal(text)
+    found = [c for c in controls if any(text in normal(each) for each in c.texts)]
+    for line in _lines(controls):
+        for joint in ("", " "):
+            pieces = [normal(control.name) for control in line]
+            if text in joint.join(pieces) and not any(text in piece for piece in pieces):
+                start = max(n for n in range(len(line)) if text in joint.join(pieces[n:]))
+                found.append(line[start])
+    return found
+
+
 def find_all(seen: Observation, selector: Selector) -> list[Control]:
     """The matches in document order. Raises `Unmet` if the `within` container is not there."""
     pool = seen.controls
@@ -55,10 +68,10 @@ def find_all(seen: Observation, selector: Selector) -> list[Control]:
         pool = [control for control in pool if not containers.isdisjoint(control.ancestors())]
     found = [control for control in pool if _fits(control, selector)]
     if "text" in selector:
-        holders = set(_showing(pool, normal(selector["text"])))
+        holding = set(holders(pool, selector["text"]))
         if selector.keys() & {"role", "name", "id"}:
-            holders |= {ancestor for holder in holders for ancestor in holder.ancestors()}
-        found = [control for control in found if control in holders]
+            holding |= {ancestor for holder in holding for ancestor in holder.ancestors()}
+        found = [control for control in found if control in holding]
     found = _without_echoes(found, named="name" in selector)
     if "index" not in selector:
         return found
@@ -101,7 +114,11 @@ def quoted(text: str) -> str:
 
 
 def listing(seen: Observation, controls: Sequence[Control]) -> str:
-    listed = [as_yaml(selector_for(seen, control)) for control in controls[:_LISTED]]
+    listed = [
+        as_yaml(selector_for(seen, control))
+        + (f" with the value {quoted(control.value)}" if control.value else "")
+        for control in controls[:_LISTED]
+    ]
     more = [f"and {len(controls) - _LISTED} more"] if len(controls) > _LISTED else []
     return ", ".join(listed + more)
 
@@ -117,12 +134,18 @@ def selector_for(seen: Observation, control: Control) -> Selector:
         selector["id"] = control.id
     found = find_all(seen, selector)
     if len(found) > 1 and control in found:
+        for around in (each for each in control.ancestors() if each.name):
+            narrowed = {**selector, "within": {"role": around.role, "name": normal(around.name)}}
+            if find_all(seen, narrowed) == [control]:
+                return narrowed
         selector["index"] = found.index(control) + 1
     return selector
 
 
 def as_yaml(selector: Selector) -> str:
     def scalar(value: object) -> str:
+        if isinstance(value, Mapping):
+            return as_yaml(value)
         plain = not isinstance(value, str) or re.fullmatch(r"\w([\w .-]*[\w.])?", value)
         return str(value) if plain else json.dumps(value, ensure_ascii=False)
 
@@ -138,10 +161,23 @@ def _fits(control: Control, selector: Selector) -> bool:
     )
 
 
-def _showing(controls: Sequence[Control], text: str) -> Iterator[Control]:
+def _lines(controls: Sequence[Control]) -> Iterator[list[Control]]:
+    """Runs of text and links that follow each other on one line."""
+    line: list[Control] = []
     for control in controls:
-        if any(text in normal(each) for each in control.texts):
-            yield control
+        if line and not _continues(line[-1], control):
+            yield line
+            line = []
+        if control.role in ("text", "link") and control.frame:
+            line.append(control)
+    yield line
+
+
+def _continues(left: Control, right: Control) -> bool:
+    if right.role not in ("text", "link") or not right.frame or left.parent is not right.parent:
+        return False
+    (x, y, width, height), (next_x, next_y, _, _) = left.frame, right.frame
+    return abs(next_y - y) < height / 2 and abs(next_x - x - width) < height / 2
 
 
 def _without_echoes(found: list[Control], *, named: bool) -> list[Control]:
