@@ -1,5 +1,6 @@
 """The course of every action: check, picture, send once, observe."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -25,6 +26,8 @@ class Action:
         self._desktop, self.window = desktop, window
         self._sent = self._doubted = False
         self._marks: dict[str, Any] = {}
+        if desktop.latest:
+            time.sleep(max(0, desktop.latest.tree.deaf_until - time.monotonic()))
         self.before = desktop.picture(window)
         if dialog := self.before.modal:
             raise Refused(

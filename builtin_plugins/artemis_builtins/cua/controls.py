@@ -36,6 +36,8 @@ class Tree:
     truncated: bool = False
     degraded: bool = False
     loading: bool = False
+    deaf_until: float = 0
+    """The `time.monotonic()` before which the window may ignore input."""
 
     def rows(self) -> list[tuple[Control, int | None]]:
         """Every control in document order, with the index of its parent."""

@@ -15,7 +15,7 @@ from artemis_builtins.cua.windows import Window, covering, list_windows, pick
 from artemis_hookspecs.toolkit import Refused
 
 DEFAULT_MAX_SIZE = 2560
-ACTIVATION_SECONDS = 5
+ACTIVATION_SECONDS = 3
 STILL_SECONDS = 0.05
 """A window that has not changed for this long has finished drawing."""
 REACTION_SECONDS = 0.25

@@ -34,7 +34,9 @@ MARKER = "ARTEMIS_LAUNCH"
 class Program:
     def __init__(self, argv: Sequence[str]) -> None:
         self.name = Path(argv[0]).stem
-        if not (path := shutil.which(argv[0])):
+        folder = Path(os.environ.get("ARTEMIS_APPS_CWD", "."))
+        is_bare = Path(argv[0]).name == argv[0]
+        if not (path := shutil.which(argv[0] if is_bare else str(folder / argv[0]))):
             advice = "install it"
             if sys.platform == "linux" and re.fullmatch(r"[\w.+-]+", argv[0]):
                 advice += f" (on Debian or Ubuntu, try `sudo apt install {argv[0]}`)"
@@ -50,6 +52,7 @@ class Program:
         try:
             self._process = subprocess.Popen(
                 [path, *(BROWSER_FLAGS if self.is_browser else ()), *argv[1:]],
+                cwd=folder,
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
                 stderr=self._output,

@@ -17,7 +17,7 @@ PREFIX = "org.a11y.atspi."
 PROPERTIES = "org.freedesktop.DBus.Properties"
 REGISTRY = ("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")
 DAEMON = ("org.freedesktop.DBus", "/org/freedesktop/DBus")
-TIME_LIMIT = 20
+TIME_LIMIT = 15
 # The library drops the connection if the socket's buffer fills.
 IN_FLIGHT = 64
 
@@ -30,11 +30,11 @@ class Bus:
         self._connection: MessageBus | None = None
         self._room = asyncio.Semaphore(IN_FLIGHT)
 
-    def run(self, work: Coroutine[Any, Any, T]) -> T | None:
+    def run(self, work: Coroutine[Any, Any, T], seconds: float = TIME_LIMIT) -> T | None:
         """The work's result, or None if there is no bus or the application does not answer."""
 
         async def connected() -> T:
-            async with asyncio.timeout(TIME_LIMIT):
+            async with asyncio.timeout(seconds):
                 if not (self._connection and self._connection.connected):
                     await self._connect()
                 return await work

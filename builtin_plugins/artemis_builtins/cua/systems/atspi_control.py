@@ -49,6 +49,8 @@ ROLE_NUMBERS = {
 }
 ROLES = {number: role for role, numbers in ROLE_NUMBERS.items() for number in numbers}
 FILLER, PASSWORD, SCROLL_PANE, WEB_PAGE, STATIC = 20, 40, 49, 95, 116
+BLOCKS = (31, 32, 73, 83, 85)
+"""List, list item, paragraph, heading and section: each starts a line."""
 LABELLED_BY = 2
 WIDGET_CLASS = re.compile(r"(Gtk|Adw)[A-Z]\w+")
 """What GTK 4 gives for want of a name."""
@@ -164,19 +166,19 @@ async def read_text(bus: Bus, node: Node) -> str | None:
     if (length := await bus.get(node, "Text.CharacterCount")) is None:
         return None
     text: str = await bus.call(node, "Text.GetText", "ii", 0, length) or ""
-    if EMBEDDED in text:
-        # A rich-text field holds its paragraphs and links as objects.
-        children = [
-            child
-            for child in await bus.children(node)
-            if await bus.call(child, "Accessible.GetRole") != STATIC
-        ]
-        separator = "" if text.strip(EMBEDDED) else "\n"
-        for child in children:
-            inner = (await read_text(bus, child) or "").removesuffix("\n")
-            text = text.replace(EMBEDDED, inner + separator, 1)
-        text = text.replace(EMBEDDED, "").removesuffix(separator)
-    return text
+    if EMBEDDED not in text:
+        return text
+    # A rich-text field holds its paragraphs and links as objects.
+    whole, *rests = text.split(EMBEDDED)
+    roles = {
+        child: await bus.call(child, "Accessible.GetRole") for child in await bus.children(node)
+    }
+    objects = [child for child, role in roles.items() if role != STATIC]
+    for number, (child, rest) in enumerate(zip(objects, rests, strict=False)):
+        starts_line = roles[child] in BLOCKS and bool(number or whole)
+        inner = await read_text(bus, child)
+        whole += "\n" * starts_line + (inner or "").removesuffix("\n") + rest
+    return whole
 
 
 async def read_label(bus: Bus, node: Node) -> str:

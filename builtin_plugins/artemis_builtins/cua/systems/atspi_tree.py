@@ -4,6 +4,7 @@ import asyncio
 import functools
 import itertools
 import re
+import time
 from collections.abc import Iterator, Sequence
 
 from attrs import evolve
@@ -25,14 +26,17 @@ from artemis_builtins.cua.systems.atspi_control import (
 from artemis_builtins.cua.windows import Window
 
 MAX_OBJECTS = 5000
-LIST_MARKER = re.compile(r"([•◦■▪]|\w{1,4}\.) ")
+# Against clickjacking, Chromium's own dialogs drop clicks for their first half second.
+DIALOG_GUARD_SECONDS = 0.6
+LIST_MARKER = re.compile(r"([•◦■▪]|\d+\.) ")
 
 
 async def read_window(bus: Bus, picture: Picture) -> Tree | None:
     """None if the application does not expose this window."""
     window = picture.window
     for application in await bus.applications(window.pid):
-        toolkit = await bus.get_all(application, "Application")
+        toolkit = await bus.get(application, "Application.ToolkitName")
+        version = await bus.get(application, "Application.Version") or ""
         tops = await read_tops(bus, application)
         if not tops:
             continue
@@ -42,7 +46,7 @@ async def read_window(bus: Bus, picture: Picture) -> Tree | None:
         if title != window.title and box.distance(window.bounds) > 200:
             continue
         walk = Walk(bus)
-        if toolkit.get("ToolkitName") == "GTK" and toolkit.get("Version", "").startswith("4"):
+        if toolkit == "GTK" and version.startswith("4"):
             # Its coordinates leave out the border or shadow around the window.
             margin = (window.bounds.width - box.width) // 2
             above = min(margin, (window.bounds.height - box.height) // 2)
@@ -59,8 +63,20 @@ async def read_window(bus: Bus, picture: Picture) -> Tree | None:
                 popup = await walk.visit(top, Context(reach, origin))
                 walk.tree.roots += popup.children if popup else []
         walk.tree.degraded = not walk.tree.roots
+        if toolkit == "Chromium" and frame.role == "window":
+            judge_browser(walk.tree)
         return walk.tree
     return None
+
+
+def judge_browser(tree: Tree) -> None:
+    # It exposes its toolbar, or a dialog, even while it withholds the page.
+    no_page = not any(part.role == "document" and (part.name or part.children) for part in tree)
+    if any(part.role in ("dialog", "alert") and not part.handle.context.web for part in tree):
+        tree.deaf_until = time.monotonic() + DIALOG_GUARD_SECONDS
+        tree.truncated |= no_page
+    else:
+        tree.degraded = no_page
 
 
 def mismatch(window: Window, title: str, box: Box) -> int:

@@ -72,6 +72,7 @@ def read_driver_tree(driver: Driver, window: Window) -> Tree:
             box=frame and Box(*(round(frame[side]) for side in "xywh")),
             enabled=element.get("enabled", True),
             editable=role == "textbox",
+            multiline=native == "textarea",
             handle=Place(number, role, element.get("element_token", "")),
         )
         state_name = "checked" if role in ("checkbox", "radio") else "selected"

@@ -36,7 +36,7 @@ class Linux(System):
 
     def refresh_tree(self, window: Window) -> None:
         for page in self._pages.get(window.id, ()):
-            self._bus.run(atspi_tree.refresh_positions(self._bus, page))
+            self._bus.run(atspi_tree.refresh_positions(self._bus, page), seconds=1)
 
     def reread(self, picture: Picture, control: Control) -> Control | None:
         return self._bus.run(atspi_tree.reread(self._bus, control))

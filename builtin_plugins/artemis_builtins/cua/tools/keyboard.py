@@ -59,16 +59,15 @@ class Keyboard:
         self, pid: int, window_id: int, key: str, modifiers: Sequence[str] = ()
     ) -> Receipt:
         name = ALIASES.get(key.lower(), key.lower())
-        if name not in KEYS:
-            if not (len(key) == 1 and key.isascii() and key.isprintable()):
-                known = f"use one ASCII character or one of {', '.join(KEYS)}"
-                raise Refused("invalid_key", f"there is no key {key!r}; {known}")
-            # Ctrl+S is how people write ctrl+s; it does not ask for Shift.
-            name = name if modifiers else key
+        # Ctrl+S is how people write ctrl+s; only a capital letter alone asks for Shift.
+        held = modifiers or (["shift"] if len(key) == 1 and key.isupper() else [])
+        if name not in KEYS and not (len(key) == 1 and key.isascii() and key.isprintable()):
+            known = f"use one ASCII character or one of {', '.join(KEYS)}"
+            raise Refused("invalid_key", f"there is no key {key!r}; {known}")
         action = Action(self._desktop, self._desktop.window(pid, window_id))
 
         def act() -> Receipt:
-            self._press(action, name, *modifiers)
+            self._press(action, name, *held)
             return delivered(f"Pressed {'+'.join([*modifiers, key])}")
 
         return action.perform(act)

@@ -66,9 +66,7 @@ class Launching:
             self._desktop.system.catch_up(window)
             picture = self._desktop.picture(window)
             tree = self._desktop.system.read_tree(picture)
-            page = any(control.role == "document" and control.name for control in tree)
-            ready = page or picture.modal if program.is_browser else tree.roots
-            if ready and not tree.loading and picture.flaw != BLANK:
+            if picture.modal or not (tree.degraded or tree.loading or picture.flaw == BLANK):
                 return
 
 

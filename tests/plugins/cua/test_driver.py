@@ -1,0 +1,65 @@
+"""The driver itself: its limits, its replies, and the tree that other systems rely on."""
+
+import json
+from contextlib import closing
+from importlib.metadata import version
+from importlib.resources import files
+
+import pytest
+
+from artemis_builtins.cua.binary import DRIVER_VERSION
+from artemis_builtins.cua.desktop import Desktop
+from artemis_builtins.cua.driver import Driver, DriverError
+from artemis_builtins.cua.systems.driver_tree import read_driver_tree
+from artemis_builtins.cua.tools.viewing import Viewing
+from artemis_builtins.cua.windows import list_windows, pick
+from artemis_hookspecs import hooks
+from artemis_hookspecs.toolkit import Refused
+
+
+@pytest.fixture
+def driver(desktop, monkeypatch):
+    for name, value in desktop.environment.items():
+        monkeypatch.setenv(name, value)
+    with closing(Driver()) as driver:
+        yield driver
+
+
+def test_versions_agree_with_the_installed_wheel():
+    package = files("artemis_builtins.cua") / "package"
+    provenance = json.loads((package / "provenance.json").read_text())
+    assert provenance["upstream"]["version"] == DRIVER_VERSION == version("cua-driver")
+    expected = f"{DRIVER_VERSION}+artemis.{provenance['adapter_revision']}"
+    assert json.loads((package / "plugin.json").read_text())["version"] == expected
+
+
+def test_only_the_listed_driver_tools_are_reachable(driver):
+    with pytest.raises(DriverError) as raised:
+        driver.call("list_apps")
+    assert (raised.value.code, raised.value.refused) == ("permission_denied", True)
+
+
+def test_generic_failure_is_not_taken_for_a_refusal(driver, editor):
+    with pytest.raises(DriverError) as raised:
+        driver.call("press_key", **editor.address, key="nonsense", delivery_mode="foreground")
+    assert not raised.value.refused
+
+
+def test_tree_of_the_driver_gives_the_same_controls(driver, editor):
+    editor.set("你好", role="textbox")
+    tree = read_driver_tree(driver, pick(list_windows(driver), **editor.address))
+    assert {("menu", "File"), ("menu", "Help")} <= {(c.role, c.name) for c in tree}
+    assert "你好" in [control.value for control in tree]
+
+
+def test_missing_display_is_not_an_empty_list_of_windows(monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    with pytest.raises(Refused, match="cannot open the X display"):
+        Viewing(Desktop()).find_windows()
+
+
+def test_doctor_runs_the_driver(desktop):
+    found = desktop.host.collect(hooks.artemis_diagnose, host=desktop.host)
+    lines = {each.value.name: each.value for each in found}
+    assert DRIVER_VERSION in lines["Cua Driver"].detail
+    assert all(lines[name].ok for name in ("Cua Driver", "Chinese fonts", "Private desktops"))
