@@ -5,20 +5,29 @@ encoder can reach the task. `artemis_frame_source` therefore returns a `FrameSou
 how that process opens a `Capture`. Times are `time.monotonic()`, which all processes share.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from attrs import field, frozen
 
+from artemis_hookspecs.records import Gap, Segment, TaskRecord
+
 if TYPE_CHECKING:
     from av import VideoFrame
 
-__all__ = ["Capture", "Frame", "FrameSource", "NoPicture", "Recording"]
+__all__ = ["Capture", "Frame", "FrameSource", "NoPicture", "Recording", "Recordings"]
 
 
 class Recording(Protocol):
     def stop(self) -> None:
         """Finish, on pause and when the task ends. Footage is kept with `Run.add_footage`."""
+
+
+class Recordings(Protocol):
+    """Provided by the `recording` plugin."""
+
+    def in_progress(self, task: TaskRecord) -> Sequence[Segment | Gap]:
+        """A running task's footage that is not stored yet. Its files grow, and then vanish."""
 
 
 @frozen
@@ -42,7 +51,7 @@ class Frame:
     """What the source showed at the time `at`, in any size and pixel format.
 
     The recorder is done with `picture` before the next `read`, so its memory may be used again.
-    A new size, `scope` or `target` starts a new segment.
+    A new size, `scope`, `target` or `bounds` starts a new segment.
     """
 
     at: float
@@ -51,11 +60,10 @@ class Frame:
     """`screen` if all that is visible is captured, `window` if only the target is."""
     target: str = ""
     """Which screen or window it is, such as `window:42`. Empty for the whole resource."""
-    places: Mapping[str, tuple[float, float, float, float]] = field(factory=dict)
-    """Where targets lie in the picture: left, top, width and height, as fractions of it.
+    bounds: tuple[float, ...] = ()
+    """Where the picture lies, in the terms of `View.bounds`, for drawing an action's point.
 
-    The player draws an action's point only if it knows this of the action's target. The key `*`
-    stands for every target.
+    Empty if it shows the same area as a screenshot of its target does.
     """
 
 
@@ -78,7 +86,7 @@ class Capture(Protocol):
         them. An exception is a fault: the capture is closed and opened again, within a budget.
         """
 
-    def follow(self, target: str) -> None:
-        """Hear, between reads, that the task now acts on `target`, such as `window:42`."""
+    def follow(self, target: str, bounds: Sequence[float]) -> None:
+        """Hear, between reads, the target and bounds of the `View` that the task last saw."""
 
     def close(self) -> None: ...
