@@ -59,6 +59,7 @@ def _inspect_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--wait", type=float, default=1.0, metavar="SECONDS", help="time for the window to fill"
     )
+    parser.add_argument("--device", default="", help="android, or android:SERIAL")
     parser.add_argument("--task", metavar="ID", help="show what a recorded task saw last")
     parser.add_argument("--step", type=int, metavar="N", help="with --task: at this step")
 

@@ -5,15 +5,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from artemis_builtins.script.endings import Ended
+from artemis_builtins.script.keys import chord
 from artemis_builtins.script.observation import Control, Observation
 from artemis_builtins.script.screen import Arguments, Screen
 from artemis_builtins.script.selectors import Selector, Unmet, find_one, selector_in
-from artemis_builtins.script.steps import chord, describe
+from artemis_builtins.script.steps import describe
 
 _CLICKS: Mapping[str, Arguments] = {
     "click": {},
     "double_click": {"count": 2},
     "right_click": {"button": "right"},
+    "long_press": {"hold_ms": 800},
 }
 
 
@@ -36,7 +38,8 @@ def perform(screen: Screen, verb: str, body: Mapping[str, Any], timeout: float) 
         case "drag":
             screen.act("drag", lambda seen: _drag(seen, body), timeout)
         case _:
-            _click(screen, body, _CLICKS[verb], timeout)
+            how = {"count": body["times"]} if "times" in body else _CLICKS[verb]
+            _click(screen, selector_in(body), how, timeout)
 
 
 def picture_name(name: str | None, number: int) -> str:
@@ -61,8 +64,7 @@ def _key(keys: str) -> Arguments:
         key, modifiers = chord(keys)
     except ValueError as error:
         raise Ended("blocked", str(error)) from None
-    # `ctrl+S` is how menus spell it, and means no shift.
-    return {"key": key.lower() if modifiers else key, "modifiers": modifiers}
+    return {"key": key, "modifiers": modifiers}
 
 
 def _new_value(seen: Observation, body: Mapping[str, Any]) -> Arguments:

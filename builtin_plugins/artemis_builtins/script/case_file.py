@@ -69,7 +69,9 @@ def _faults(
         declared = [data.get("apps", {}), case.get("apps", {})]
         known = check_apps and all(isinstance(apps, dict) for apps in declared)
         apps = [*declared[0], *declared[1]] if known else None
-        yield from (f.under("cases", index) for f in _case_faults(case, apps, by_case[index]))
+        device = str(case.get("device", data.get("device", "")))
+        faults = _case_faults(case, apps, device, by_case[index])
+        yield from (f.under("cases", index) for f in faults)
         if isinstance(case.get("id"), str):
             case_id, at = case["id"].strip(), ("cases", index, "id")
             if case_id in first_lines:
@@ -80,7 +82,7 @@ def _faults(
 
 
 def _case_faults(
-    case: dict[str, Any], apps: list[str] | None, misshapen: list[Fault]
+    case: dict[str, Any], apps: list[str] | None, device: str, misshapen: list[Fault]
 ) -> Iterator[Fault]:
     if "steps" not in case and "prompt" not in case and not any(f.at for f in misshapen):
         yield Fault((), "needs `steps` or a `prompt`")
@@ -89,7 +91,9 @@ def _case_faults(
     if case.get("mode", "script") != "script":
         yield Fault(("mode",), "a case with `steps` runs in the mode `script`")
     in_steps = [Fault(f.at[1:], f.message) for f in misshapen if f.at[:1] == ("steps",)]
-    yield from (fault.under("steps") for fault in step_faults(case["steps"], in_steps, apps))
+    yield from (
+        fault.under("steps") for fault in step_faults(case["steps"], in_steps, apps, device)
+    )
 
 
 def _case(case: dict[str, Any], shared: dict[str, Any], folder: str, origin: str) -> Case:

@@ -17,9 +17,9 @@ from artemis_hookspecs import (
 def inspect(invocation: Invocation) -> None:
     args = invocation.args
     program = args.program[1:] if args.program[:1] == ["--"] else args.program
-    if bool(args.task) == bool(program or args.window):
+    if bool(args.task) == bool(program or args.window or args.device):
         raise InputError(
-            "name a program (`artemis inspect -- mousepad`), an open --window, or a --task"
+            "name a program (`artemis inspect -- mousepad`), or a --window, --device or --task"
         )
     if args.task:
         tasks = invocation.host.tasks
@@ -54,6 +54,7 @@ def _look(invocation: Invocation, program: list[str]) -> TaskRecord:
         "inspect",
         "Inspect a window",
         steps=[*steps, {"wait": args.wait}, {"screenshot": None}],
+        device=args.device,
         apps={"app": program} if program else {},
         settings={} if program else {"desktop.mode": "current"},
     )

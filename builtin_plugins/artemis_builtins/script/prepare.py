@@ -18,33 +18,24 @@ from artemis_hookspecs import Case, HostAPI, InputError, Problem, Tool
 Declarations = Mapping[str, Mapping[str, Tool]]
 
 
-def visual_package(case: Case) -> str:
-    """The package that carries out the visual verbs on the case's device."""
-    return "android" if case.device.partition(":")[0] == "android" else "cua-driver"
-
-
 def prepare(host: HostAPI, case: Case) -> Case:
     written, refuse = _source(case)
     raw = typed(written, STEPS)
     misshapen = shape_faults(raw, STEPS)
     apps = [*case.apps, *json.loads(host.settings.get("run.apps", case))]
-    refuse([*misshapen, *(step_faults(raw, misshapen, apps) if isinstance(raw, list) else ())])
-    steps = parse(raw)
+    faults = step_faults(raw, misshapen, apps, case.device) if isinstance(raw, list) else ()
+    refuse([*misshapen, *faults])
+    steps = parse(raw, case.device)
     declared = {
         package.id: package.manifest.capabilities.tools
         for package in host.packages.enabled()
         if package.manifest.capabilities
     }
     refuse(_tool_faults(steps, declared))
-    plugins = list(case.plugins)
     for step, plain in zip(steps, raw, strict=True):
-        if step.visual:
-            plugins.append(visual_package(case))
-        elif step.verb == "call":
-            package, tool = step.tool
-            plugins.append(package)
-            if step.arguments and package in declared:
-                plain["with"] = typed(step.arguments, declared[package][tool].parameters)
+        if step.arguments and step.package in declared:
+            plain["with"] = typed(step.arguments, declared[step.package][step.tool[1]].parameters)
+    plugins = [*case.plugins, *(step.package for step in steps if step.package)]
     secrets = [*case.secrets, *(name for _, name in references(raw, SECRET))]
     return evolve(
         case,

@@ -1,14 +1,15 @@
 """Carries out a script, one timeline step for each of its steps."""
 
+from datetime import datetime
 from typing import Any
 
 from artemis_builtins.script.actions import perform, picture_name
 from artemis_builtins.script.conditions import Condition
 from artemis_builtins.script.endings import Ended, incomplete
-from artemis_builtins.script.prepare import visual_package
 from artemis_builtins.script.references import fill, leaves
 from artemis_builtins.script.results import MISSING, look_up, mismatches, names_outcome, show
 from artemis_builtins.script.scalars import typed
+from artemis_builtins.script.schema import DEVICES
 from artemis_builtins.script.screen import Screen
 from artemis_builtins.script.steps import Step, describe, parse
 from artemis_builtins.script.watching import watch
@@ -20,10 +21,13 @@ class Script:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._steps = parse(run.case.steps)
+        self._steps = parse(run.case.steps, run.case.device)
         self._saved: dict[str, Any] = {}
         self._checks: list[Check] = []
-        self._screen = Screen(run, visual_package(run.case))
+        self._screens = {
+            device: Screen(run, package, takes_front=device == "android")
+            for device, package in DEVICES.items()
+        }
 
     def run(self) -> Verdict:
         for number, step in enumerate(self._steps, 1):
@@ -41,16 +45,21 @@ class Script:
     def _perform(self, step: Step, number: int, step_id: str) -> None:
         if step.verb == "call":
             self._call(step, self._steps[number] if number < len(self._steps) else None)
-            self._screen.disturb()
+            for screen in self._screens.values():
+                screen.disturb()
+        elif step.verb == "device":
+            self._screens[step.device].disturb()
         elif step.checks_call:
             self._check_result(step, step_id)
         elif not step.visual:
             self._run.wait(step.body["seconds"])
-            self._screen.age()
+            for screen in self._screens.values():
+                screen.age()
         else:
             self._use_screen(step, number, step_id)
 
     def _use_screen(self, step: Step, number: int, step_id: str) -> None:
+        screen = self._screens[step.device]
         body = fill(step.body, self._saved, keep_types=False)
         for at, text in leaves(body):
             if at[-1] in ("text", "name", "title", "id") and text == "":
@@ -59,16 +68,17 @@ class Script:
         if step.verb == "expect":
             self._check_screen(step, body, timeout, step_id)
         elif step.verb == "wait":
-            if unmet := watch(self._screen, body, timeout, settle=0).unmet:
+            if unmet := watch(screen, body, timeout, settle=0).unmet:
                 raise Ended("failed" if unmet.certain else "blocked", unmet.reason)
         elif step.verb == "screenshot":
-            self._screen.save_picture(picture_name(body["name"], number))
+            screen.save_picture(picture_name(body["name"], number))
         else:
-            perform(self._screen, step.verb, body, timeout)
+            perform(screen, step.verb, body, timeout)
 
     def _check_screen(self, step: Step, condition: Condition, timeout: float, step_id: str) -> None:
         settle = condition.get("for", self._run.setting("script.settle"))
-        sighting = watch(self._screen, condition, timeout, settle)
+        screen = self._screens[step.device]
+        sighting = watch(screen, condition, timeout, settle)
         call, picture, unmet = sighting.seen.call, sighting.seen.picture, sighting.unmet
         check = Check(
             step.name or step.title,
@@ -77,6 +87,7 @@ class Script:
             (call.id, picture.id) if picture else (call.id,),
             unmet.reason if unmet else "",
             step_id,
+            _video(step, screen.input_at or call.started_at, call),
         )
         self._record(check)
         for name, part in step.save.items():
@@ -112,6 +123,7 @@ class Script:
                 (call.id, *(file.id for file in call.evidence if file.source == call.source)),
                 "; ".join(mismatch.reason for mismatch in found),
                 step_id,
+                _video(step, call.started_at, call),
             )
         )
         self._save_from_result(step)
@@ -122,3 +134,7 @@ class Script:
             if self._saved[name] is MISSING:
                 seen = show(self._last_call.data)
                 raise Ended("failed", f"expected a value at {path} to save, saw {seen}")
+
+
+def _video(step: Step, start: datetime, last: Call) -> tuple[datetime, datetime] | None:
+    return (start, last.ended_at or start) if step.body.get("video") else None

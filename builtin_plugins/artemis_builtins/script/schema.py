@@ -6,6 +6,8 @@ Shape = dict[str, Any]
 
 STATES = ("enabled", "checked", "selected", "focused")
 OUTCOMES = ("completed", "failed", "partial", "not_executed", "unknown")
+DEVICES = {"desktop": "cua-driver", "android": "android"}
+"""Each kind of device, and the package that carries out the visual verbs on it."""
 DIRECTIONS = ("up", "down", "left", "right")
 ROLES = (
     *("button", "checkbox", "radio", "switch", "textbox", "combobox", "spinbutton", "slider"),
@@ -92,20 +94,22 @@ OF_RESULT = {
 }
 
 
-def _click(description: str) -> Shape:
-    return _keys(description, SELECTOR | _TIMEOUT, short=_WORDS)
+def _click(description: str, **options: Shape) -> Shape:
+    return _keys(description, SELECTOR | options | _TIMEOUT, short=_WORDS)
 
 
 VERBS = {
+    "device": {"enum": list(DEVICES), "description": "Use this device from here on."},
     "launch": _text("Start an application that `apps` declares, and use its window."),
     "window": _keys(
         "Use another window or dialog.",
         {"title": ON_SCREEN["title"], "app": _text("Part of the application's name."), **_TIMEOUT},
         short=_WORDS,
     ),
-    "click": _click("Click a control."),
+    "click": _click("Click a control.", times=_whole("Clicks in quick succession.", 1, 20)),
     "double_click": _click("Double-click a control."),
     "right_click": _click("Click a control with the right button."),
+    "long_press": _click("Touch and hold a control, on Android."),
     "type": _keys(
         "Type text where the focus is, or into a control.",
         {"text": {"type": "string", "minLength": 1}, "into": _CONTROL, **_TIMEOUT},
@@ -142,6 +146,7 @@ VERBS = {
             **ON_SCREEN,
             "for": {**_SECONDS, "description": "Seconds for which the screen must stay so."},
             "screen": _flag("Check the screen, although a call came last."),
+            "video": _flag("Pass only if all since the last action is on video."),
             **OF_RESULT,
             **_TIMEOUT,
         },

@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
 from typing import Any
 
 from artemis_builtins.script.endings import Ended, error_code, incomplete
@@ -25,11 +26,14 @@ class Closed(Ended):
 
 
 class Screen:
-    def __init__(self, run: Run, package: str) -> None:
+    def __init__(self, run: Run, package: str, *, takes_front: bool) -> None:
         self._run, self._package = run, package
         self._windows: list[Arguments] = []
         self._resumes = run.resumes
         self._reusable = False
+        # A phone always shows something. On a desktop, the window in front may be anyone's.
+        self._takes_front = takes_front
+        self.input_at: datetime | None = None
         self.before_input: Observation | None = None
         self.since_input: deque[Observation] = deque(maxlen=30)
 
@@ -38,8 +42,11 @@ class Screen:
         self._reusable = False
 
     def disturb(self) -> None:
-        """Another tool has acted, which may show on the screen sooner or later."""
-        self._note_input()
+        """Something has acted, which may show on the screen sooner or later."""
+        if self.since_input:
+            self.before_input = self.since_input[-1]
+        self.since_input.clear()
+        self._reusable = False
 
     def attempts(self, timeout: float) -> Iterator[bool]:
         """Paces a wait. Yields whether the time was up before this attempt began."""
@@ -78,6 +85,8 @@ class Screen:
         """A new observation of the window that the user now faces."""
         tried: list[Arguments] = []
         restored = False
+        if self._takes_front:
+            self._windows = [_address(window) for window in self._find_windows({})[:1]]
         while self._windows:
             window = self._windows[-1]
             call = self._call("observe", window)
@@ -133,15 +142,10 @@ class Screen:
         address = _address(window)
         self._windows = [*(each for each in self._windows if each != address), address]
 
-    def _note_input(self) -> None:
-        if self.since_input:
-            self.before_input = self.since_input[-1]
-        self.since_input.clear()
-        self._reusable = False
-
     def _take_action(self, call: Call) -> None:
         _completed(call)
-        self._note_input()
+        self.disturb()
+        self.input_at = call.started_at
         if call.data.get("closed"):
             self._windows = self._windows[:-1]
         elif "window" in call.data:
@@ -153,6 +157,7 @@ class Screen:
             self._resumes = self._run.resumes
             self.since_input.clear()
         self._face(seen.window)
+        self._takes_front = False
         self.since_input.append(seen)
         self._reusable = True
         return seen

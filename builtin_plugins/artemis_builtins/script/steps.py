@@ -7,13 +7,15 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from artemis_builtins.script.faults import Fault, shorten, suggest
+from artemis_builtins.script.keys import chord
 from artemis_builtins.script.references import SAVED, SECRET, fill_pattern, references
 from artemis_builtins.script.scalars import spell
-from artemis_builtins.script.schema import OF_RESULT, SELECTOR, STATES, VERBS
+from artemis_builtins.script.schema import DEVICES, OF_RESULT, SELECTOR, STATES, VERBS
 
-CLICKS = ("click", "double_click", "right_click")
+CLICKS = ("click", "double_click", "right_click", "long_press")
 _SHORT_FORMS = {
     **dict.fromkeys(CLICKS, "name"),
+    "device": "device",
     "launch": "app",
     "window": "title",
     "type": "text",
@@ -26,18 +28,7 @@ _SHORT_FORMS = {
 }
 _NESTED_SELECTORS = ("within", "into", "in", "from", "to")
 _IDENTIFYING = {"role", "name", "value", "id", "text"}
-_AFTER_CALL = {*OF_RESULT, "text", "absent"}
-_MODIFIERS = {
-    "ctrl": "ctrl",
-    "control": "ctrl",
-    "shift": "shift",
-    "alt": "alt",
-    "option": "alt",
-    "meta": "meta",
-    "cmd": "meta",
-    "win": "meta",
-    "super": "meta",
-}
+_AFTER_CALL = {*OF_RESULT, "text", "absent", "video"}
 
 
 @frozen
@@ -48,11 +39,18 @@ class Step:
     arguments: Mapping[str, Any] = field(factory=dict)
     save: Mapping[str, str] = field(factory=dict)
     timeout: float | None = None
+    device: str = "desktop"
+    """Where its visual verb acts; for the verb `device`, where the following ones do."""
     checks_call: bool = False
 
     @property
     def visual(self) -> bool:
-        return not (self.verb == "call" or self.checks_call or "seconds" in self.body)
+        return not (self.verb in ("call", "device") or self.checks_call or "seconds" in self.body)
+
+    @property
+    def package(self) -> str:
+        """The id of the package that it uses, if any."""
+        return self.tool[0] if self.verb == "call" else DEVICES[self.device] if self.visual else ""
 
     @property
     def tool(self) -> tuple[str, str]:
@@ -77,24 +75,18 @@ def describe(value: object) -> str:
     return spell(value) or '""'
 
 
-def chord(keys: str) -> tuple[str, list[str]]:
-    """The key and modifiers of `ctrl+shift+s`. Raises `ValueError` for an unknown modifier."""
-    *held, key = (part.strip() for part in re.split(r"\+(?=.)", keys.strip()))
-    for name in held:
-        if name.lower() not in _MODIFIERS:
-            raise ValueError(f"'{shorten(name)}' is no modifier; {suggest(name, _MODIFIERS)}")
-    if len(key) > 1 and not re.fullmatch(r"\w+", key, re.ASCII):
-        raise ValueError(f"'{shorten(key)}' is no key; give one, such as Escape or ctrl+s")
-    return key, [_MODIFIERS[name.lower()] for name in held]
+def kind_of(device: str) -> str:
+    """`android` for a case's device `android:emulator-5554`."""
+    return device.partition(":")[0] or "desktop"
 
 
-def parse(steps: Sequence[Mapping[str, Any]]) -> list[Step]:
+def parse(steps: Sequence[Mapping[str, Any]], device: str) -> list[Step]:
     """Steps that have no faults."""
-    return [step for _, step in _parsed(steps, range(len(steps)))]
+    return [step for _, step in _parsed(steps, range(len(steps)), device)]
 
 
 def step_faults(
-    steps: Sequence[Any], misshapen: Sequence[Fault], apps: Collection[str] | None
+    steps: Sequence[Any], misshapen: Sequence[Fault], apps: Collection[str] | None, device: str
 ) -> Iterator[Fault]:
     """What else is wrong with steps whose faults of shape are `misshapen`."""
     broken = {fault.at[0] for fault in misshapen if fault.at}
@@ -108,20 +100,23 @@ def step_faults(
                 else f"has no verb; use one of: {', '.join(VERBS)}",
             )
     saved: set[str] = set()
-    has_window = False
-    for index, step in _parsed(steps, [i for i in range(len(steps)) if i not in broken]):
+    # A phone always shows something.
+    with_window = {"android"}
+    for index, step in _parsed(steps, [i for i in range(len(steps)) if i not in broken], device):
         faults = [fault.under(step.verb) for fault in _verb_faults(step, apps)]
         faults += _option_faults(step, steps[index])
         # After a broken step, what is known about the earlier ones would only mislead.
         if not broken or index < min(map(int, broken)):
-            faults += _order_faults(step, steps[index], saved, has_window)
+            faults += _order_faults(step, steps[index], saved, step.device in with_window)
         yield from (fault.under(index) for fault in faults)
         saved |= set(step.save)
-        has_window |= step.visual
+        with_window |= {step.device} if step.visual else set()
 
 
-def _parsed(steps: Sequence[Any], indexes: Sequence[int]) -> Iterator[tuple[int, Step]]:
-    after_call = False
+def _parsed(
+    steps: Sequence[Any], indexes: Sequence[int], device: str
+) -> Iterator[tuple[int, Step]]:
+    after_call, device = False, kind_of(device)
     for index in indexes:
         raw = steps[index]
         verb = next(key for key in raw if key in VERBS)
@@ -129,12 +124,12 @@ def _parsed(steps: Sequence[Any], indexes: Sequence[int]) -> Iterator[tuple[int,
         body = _long(value) if isinstance(value, Mapping) else {_SHORT_FORMS[verb]: value}
         timeout = body.pop("timeout", raw.get("timeout"))
         on_screen = body.pop("screen", False)
-        step = Step(
-            verb, body, raw.get("name", ""), raw.get("with") or {}, raw.get("save", {}), timeout
-        )
+        device = body.get("device", device)
+        name, arguments = raw.get("name", ""), raw.get("with") or {}
+        step = Step(verb, body, name, arguments, raw.get("save", {}), timeout, device)
         if verb == "expect" and after_call and not on_screen and set(body) <= _AFTER_CALL:
             step = evolve(step, checks_call=True)
-        after_call = verb == "call" or (after_call and not step.visual)
+        after_call = verb == "call" or (after_call and not step.visual and verb != "device")
         yield index, step
 
 
@@ -159,6 +154,13 @@ def _order_faults(
             ("expect", keys[0]),
             "checks a call's result, so it must follow `call`, with no keys for the screen",
         )
+    elif step.visual and step.device not in DEVICES:
+        device = shorten(step.device)
+        yield Fault(
+            (step.verb,), f"cannot run on the device '{device}'; {suggest(device, DEVICES)}"
+        )
+    elif step.verb == "long_press" and step.device != "android":
+        yield Fault((step.verb,), "is for Android; on a desktop, use `right_click`")
     elif step.visual and not has_window and step.verb not in ("launch", "window"):
         yield Fault((step.verb,), "has nothing to work on; put `launch`, `window` or `call` first")
 
@@ -190,9 +192,9 @@ def _verb_faults(step: Step, apps: Collection[str] | None) -> Iterator[Fault]:
         yield Fault((), f"'{shorten(body['app'])}' is not declared under `apps`; {advice}")
     elif step.verb == "call" and not all(step.tool):
         yield Fault((), "must be a package id, a dot and a tool name, such as files.read")
-    elif step.verb == "press":
+    elif step.verb == "press" and not SAVED.search(body["keys"]):
         try:
-            chord(SAVED.sub("x", body["keys"]))
+            chord(body["keys"])
         except ValueError as error:
             yield Fault((), str(error))
     elif step.verb == "window" and not body:
@@ -222,7 +224,7 @@ def _condition_faults(body: Mapping[str, Any]) -> Iterator[Fault]:
     keys = set(body)
     if keys & {*SELECTOR, *STATES, "count"}:
         yield from _selector_faults(body)
-    elif not keys - {"absent", "for"}:
+    elif not keys - {"absent", "for", "video"}:
         yield Fault((), "does not say what to look for; give `text`, for example")
     elif body.get("absent") and "title" not in keys:
         yield Fault(("absent",), "needs the `text` that must not be there")

@@ -66,7 +66,7 @@ settings: {script.timeout: 3, packages: {files: {root: "${dir}/data"}}}
 plugins: [files]
 rounds: 2
 mode: pro
-device: phone
+device: android:A1
 cases:
   - id: A
     title: First
@@ -82,7 +82,7 @@ cases:
 """
     )
     assert first.apps["b"] == ["two", f"{tmp_path}/b.txt", "${HOME}"]
-    assert (first.mode, first.rounds, first.device) == ("script", 2, "phone")
+    assert (first.mode, first.rounds, first.device) == ("script", 2, "android:A1")
     assert first.origin == f"{tmp_path}/cases.yaml:9"
     assert (second.mode, second.rounds, second.plugins) == ("pro", 3, ("files", "notes"))
     assert second.apps["a"] == ["other"]
@@ -97,7 +97,7 @@ def test_files_saved_on_windows_read_the_same(read, encoding):
     assert case.steps[1] == {"type": "你好\n🙂\n"}
 
 
-@settings(derandomize=True, max_examples=40, deadline=None, database=None)
+@settings(max_examples=40)
 @given(text=st.text(st.characters(codec="utf-8"), min_size=1), indent=st.sampled_from([None, "\t"]))
 def test_json_files_keep_any_text(tmp_path_factory, text, indent):
     text = text.replace("${", "") + "🙂\\ud83d\\ude42"
@@ -157,6 +157,10 @@ def test_every_problem_is_listed_with_its_line_and_field(problems):
         ("set: {value: a}", "does not say which control"),
         ("drag: {from: a}", "'to' is missing"),
         ("press: crtl+s", "did you mean 'ctrl'?"),
+        ("press: ctrl+entr", "did you mean 'enter'?"),
+        ("device: andriod", "did you mean 'android'?"),
+        ("long_press: a", "is for Android"),
+        ("expect: {video: true}", "does not say what to look for"),
         ("scroll: dwon", "did you mean 'down'?"),
         ("wait: -1", "must be from 0 to"),
         ("wait: .inf", "must be a number"),
@@ -193,6 +197,7 @@ def test_a_mistake_in_a_step_is_named_on_its_line(problems, step, cause):
         ("cases:\n  - id: A\n    title：T\n    prompt: p\n", ":3: not valid YAML: '：' is a full"),
         ("cases:\n  - {id: A, title: T}\n", ":2: cases[1]: needs `steps` or a `prompt`"),
         (HEAD + "      - click: OK\n", ":6: cases[1].steps[1].click: has nothing to work on"),
+        ("device: andriod\n" + script(), ":7: cases[1].steps[1].launch: cannot run on the device"),
         (script() + "    mode: flash\n", ":7: cases[1].mode: a case with `steps`"),
         (script() + "---\n" + script(), ":8: a second document"),
         (script("type: 你好").encode("gbk"), ":7: is not UTF-8"),
@@ -201,6 +206,64 @@ def test_a_mistake_in_a_step_is_named_on_its_line(problems, step, cause):
 def test_a_malformed_file_is_refused_with_the_cause(problems, content, expected):
     (problem,) = problems(content)
     assert problem.startswith(expected)
+
+
+WORDS = st.sampled_from(
+    [
+        "launch",
+        "click",
+        "type",
+        "press",
+        "set",
+        "wait",
+        "expect",
+        "call",
+        "with",
+        "save",
+        "name",
+        "text",
+        "role",
+        "within",
+        "index",
+        "value",
+        "data",
+        "timeout",
+        "absent",
+        "matches",
+        "device",
+        "from",
+        "to",
+        "editor",
+        "a.b",
+        "${saved.a}",
+        "${secret.}",
+        "1",
+        "-1",
+        "true",
+    ]
+)
+ANY_DATA = st.recursive(
+    WORDS | st.none() | st.integers(-1, 2) | st.booleans(),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=150)
+@given(
+    steps=st.lists(st.dictionaries(WORDS, ANY_DATA, max_size=2) | ANY_DATA, max_size=3),
+    extra=st.dictionaries(st.sampled_from(["id", "apps", "settings", "plugins"]), ANY_DATA),
+)
+def test_any_data_is_read_or_refused_with_a_line(tmp_path_factory, steps, extra):
+    path = tmp_path_factory.getbasetemp() / "any.yaml"
+    case = {"id": "A", "title": "T", "steps": [{"window": "w"}, *steps], **extra}
+    path.write_text(yaml.safe_dump({"cases": [case]}))
+    try:
+        places = [each.origin for each in READER.read(path)]
+    except InputError as refusal:
+        places = [problem.where for problem in refusal.problems]
+    assert places
+    assert all(re.match(rf"{re.escape(str(path))}:\d+", place) for place in places)
 
 
 ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(

@@ -62,6 +62,8 @@ def test_verbs_become_one_input_each_and_reuse_the_last_observation(screen, run)
         "type: {text: '007', into: Note}",
         "press: Ctrl+Shift+S",
         "press: ctrl++",
+        "press: esc",
+        "click: {name: Note, times: 3}",
         "set: {name: Note, value: ''}",
         "scroll: down",
         "scroll: {direction: up, amount: 5, in: Teas}",
@@ -74,6 +76,8 @@ def test_verbs_become_one_input_each_and_reuse_the_last_observation(screen, run)
         ("type_text", {"text": "007"}),
         ("press_key", {"key": "s", "modifiers": ["ctrl", "shift"]}),
         ("press_key", {"key": "+", "modifiers": ["ctrl"]}),
+        ("press_key", {"key": "Escape", "modifiers": []}),
+        ("click", {"on": "Note", "count": 3}),
         ("set_value", {"on": "Note", "value": ""}),
         ("scroll", {"x": 50, "y": 200, "direction": "down"}),
         ("scroll", {"x": 50, "y": 30, "direction": "up", "amount": 5}),
@@ -212,6 +216,13 @@ def test_a_change_that_the_input_brought_about_passes_without_waiting(screen, ru
     screen.show(label, control("button", "Save", on=lambda: label.update(name="Saved")))
     task = run("click: Save", "expect: Saved", settle=PATIENT)
     assert (task.verdict, len(task.steps[-1].calls)) == ("passed", 1)
+
+
+def test_a_check_that_asks_for_video_does_not_pass_without_it(screen, run):
+    screen.show(text("Ready"), control("button", "Save"))
+    task = run("click: Save", "expect: {text: Ready, video: true}")
+    assert task.verdict == "unverified"
+    assert task.checks[0].video == (task.calls[1].started_at, task.calls[-1].ended_at)
 
 
 def test_an_absence_passes_once_it_has_lasted(screen, run):
