@@ -47,11 +47,12 @@ def export(home, task_id, path):
 
 
 def measured(stage, task, path):
-    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-        figures = fresh.submit(export, stage.host.home, task.id, path).result()
+    """The median of three exports, each in a fresh process."""
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
+        runs = [fresh.submit(export, stage.host.home, task.id, path).result() for _ in range(3)]
     with ZipFile(path) as package:
         assert sum("/media/" in name for name in package.namelist()) == task.step_count
-    return figures
+    return sorted(runs)[1]
 
 
 def add_pictures(task, path):
@@ -72,7 +73,7 @@ def run():
         staged(Path(scratch).resolve()) as stage,
     ):
         path, task = Path(scratch, "report.docx").resolve(), task_of(stage, 1000)
-        ours = sorted(measured(stage, task, path)[0] for _ in range(3))[1]
+        ours, _peak = measured(stage, task, path)
         theirs = cpu_seconds(lambda: add_pictures(task, path))
         detail = f"{ours:.2f} against {theirs:.1f} CPU seconds"
         name = "Word with 1,000 screenshots, times faster than add_picture"

@@ -54,7 +54,7 @@ class Exporter:
         self, subject: str, format: Contribution[ReportFormat], to: str | Path, language: str | None
     ) -> Path:
         # A link is written through, as any program that opens it would.
-        destination = Path(os.path.realpath(to))
+        destination = Path(os.path.realpath(Path(to).expanduser()))
         with self._locks.hold(_lock(subject), _PATIENCE_SECONDS):
             report = self._host.get(Reports).build(subject, language)
             with replacing(destination) as file:

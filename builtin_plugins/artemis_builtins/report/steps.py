@@ -45,7 +45,7 @@ class StepBlocks:
             yield Table(
                 [_("Source"), _("Action"), _("Result"), _("Duration")],
                 [self._row(list(calls)) for _key, calls in groupby(step.calls, _repeat_key)],
-                widths=(10, 39, 40, 11),
+                widths=(9.5, 46, 34.5, 10),
             )
         if step.before or step.after:
             before = self._picture(step.before, _("Before"))
@@ -58,9 +58,8 @@ class StepBlocks:
         words, _ = self._words, self._words.gettext
         call = repeats[-1]
         action = joined(
-            f"{call.package}.{call.tool}",
+            f"{call.package}.{call.tool}" + (f" × {len(repeats)}" if len(repeats) > 1 else ""),
             call.attempt > 1 and _("Attempt {number}").format(number=call.attempt),
-            len(repeats) > 1 and f"× {len(repeats)}",
         )
         arguments = ", ".join(f"{name}: {_json(value)}" for name, value in call.arguments.items())
         verified = call.outcome == "completed" and call.verified
@@ -87,26 +86,28 @@ class StepBlocks:
             visual = call.source.kind in _VISUAL_SOURCES or any(f.view for f in call.evidence)
             if call.data and not visual:
                 yield Text(self._words.shortened(_data(call.data), EXCERPT_LENGTH), "code")
+            uneventful = visual and call.outcome == "completed" and call.attempt == 1
             for file in call.evidence:
                 if file.id in paired:
                     continue
-                if visual and call.auxiliary and self._is_passing_glance(file):
+                if uneventful and self._is_passing_glance(file):
                     folded += 1
                 else:
                     yield from self._evidence.blocks(file, excerpt=not visual)
         if folded:
             note = self._words.ngettext(
-                "{count} more picture from observing is kept with the task.",
-                "{count} more pictures from observing are kept with the task.",
+                "{count} more picture of this step is kept with the task.",
+                "{count} more pictures of this step are kept with the task.",
                 folded,
             )
             yield Text(note.format(count=folded), tone="muted")
 
     def _is_passing_glance(self, file: Evidence) -> bool:
-        """Whether it is a sound picture taken on the way, that no check rests on."""
+        """Whether it is a sound picture taken on the way, with no mark and no check on it."""
         cited = not self._evidence.cited.isdisjoint((file.id, file.call_id))
         asked_for = file.kind != "image" or file.role == "output"
-        return not (cited or asked_for or file.flaw or self._evidence.fault(file))
+        marked = "point" in file.metadata
+        return not (cited or asked_for or marked or file.flaw or self._evidence.fault(file))
 
 
 def _repeat_key(call: Call) -> object:

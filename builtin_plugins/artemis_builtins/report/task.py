@@ -1,5 +1,6 @@
 """The sections that every task has."""
 
+import sys
 from collections.abc import Iterator
 
 import yaml
@@ -90,12 +91,25 @@ class TaskSections:
                 ]
             )
         headers = [_("Check"), _("Result"), _("Source"), _("Evidence")]
-        yield Table(headers, rows, widths=(40, 12, 10, 38))
+        yield Table(headers, rows, widths=(34, 11.5, 9.5, 45))
+        yield from self._pictures_of_failures()
+
+    def _pictures_of_failures(self) -> Iterator[Block]:
+        """What a reader wants first, and would otherwise find pages later."""
+        failed = [check for check in self._task.checks if check.outcome == "failed"]
+        cited = {reference: check for check in failed for reference in check.evidence}
+        for call in self._task.calls:
+            for file in call.evidence:
+                if file.kind == "image" and file.id in cited:
+                    about = joined(self._words.verdict("failed"), cited[file.id].description)
+                    yield self._evidence.picture(file, about)
 
     def _references(self) -> dict[str, str]:
         """Where a reader finds each cited call and file."""
         _, cited = self._words.gettext, self._evidence.cited
-        references = {}
+        references = {
+            it.evidence_id: joined(_("Recordings"), it.evidence_id) for it in self._task.segments
+        }
         files = [("", file) for file in self._task.files]
         for step in self._task.steps:
             place = _("Step {number}").format(number=step.number)
@@ -127,8 +141,8 @@ class TaskSections:
             yield Text(_("Prompt"), "heading")
             yield Text(case.prompt, "markdown")
         if case.steps:
-            script = yaml.safe_dump(to_plain(case.steps), allow_unicode=True, sort_keys=False)
-            yield Text(script.rstrip("\n"), "code")
+            yield Text(self._words.label("mode", "script"), "heading")
+            yield Text(lines(*(f"- {_in_one_line(step)}" for step in case.steps)), "code")
 
     def _warnings(self) -> Iterator[Block]:
         _ = self._words.gettext
@@ -152,7 +166,8 @@ class TaskSections:
         words, _ = self._words, self._words.gettext
         for segment in self._task.segments:
             span = moment(segment.started_at), duration(segment.started_at, segment.ended_at)
-            yield FileRef(joined(words.source(segment.source), *span, segment.codec), segment.path)
+            name = joined(words.source(segment.source), *span, segment.codec)
+            yield FileRef(name, segment.path, evidence_id=segment.evidence_id)
         for gap in self._task.gaps:
             span = moment(gap.started_at), duration(gap.started_at, gap.ended_at)
             yield Missing(joined(_("No video"), words.source(gap.source), *span, gap.reason))
@@ -162,3 +177,13 @@ class TaskSections:
             # A tool's own log is long and seldom matters, unless a check rests on it.
             wanted = file.kind != "log" or file.id in self._evidence.cited
             yield from self._evidence.blocks(file, excerpt=wanted)
+
+
+def _in_one_line(step: object) -> str:
+    return yaml.safe_dump(
+        to_plain(step),
+        default_flow_style=True,
+        allow_unicode=True,
+        sort_keys=False,
+        width=sys.maxsize,
+    ).strip()

@@ -30,8 +30,8 @@ from artemis_hookspecs import (
 _EMU_PER_TWIP = 635
 _EMU_PER_PIXEL = 9525
 _PICTURE_GAP = 160
-_TALLEST_PICTURE = 5400
-_FACT_NAME_WIDTH = 2300
+_TALLEST_PICTURE = 5000
+_FACT_WIDTHS = (2300, TEXT_WIDTH - 2300)
 # Word refuses a table of more columns.
 _MOST_COLUMNS = 63
 _SHADES: Mapping[Tone, Sequence[str]] = {
@@ -104,9 +104,10 @@ class BlockWriter:
     def _facts(self, facts: Facts) -> Iterator[str]:
         if not facts.items:
             return
-        yield self.xml.table_start("Records", [_FACT_NAME_WIDTH, TEXT_WIDTH - _FACT_NAME_WIDTH])
+        yield self.xml.table_start("Records", _FACT_WIDTHS)
         for name, value in facts.items.items():
-            yield self.xml.row([Label(name, "muted"), _label(value)], _is_short([name, value]))
+            cells = [Label(name, "muted"), _label(value)]
+            yield self.xml.row(cells, _FACT_WIDTHS, _is_short(cells))
         yield self.xml.table_end()
 
     def _table(self, table: Table, stays_with_next: bool) -> Iterator[str]:
@@ -116,10 +117,10 @@ class BlockWriter:
             shares = (table.widths or [1] * len(table.headers))[columns]
             widths = [int(TEXT_WIDTH * share / sum(shares)) for share in shares]
             yield self.xml.table_start("Records", widths)
-            yield self.xml.header_row(table.headers[columns])
+            yield self.xml.header_row(table.headers[columns], widths)
             for row in table.rows:
                 short = _is_short(row)
-                yield self.xml.row(map(_label, row[columns]), short, keep and short)
+                yield self.xml.row(map(_label, row[columns]), widths, short, keep and short)
             yield self.xml.table_end(keep)
 
     def _chart(self, chart: Chart) -> str:

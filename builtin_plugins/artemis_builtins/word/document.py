@@ -33,7 +33,7 @@ def write_document(report: Report, file: BinaryIO) -> None:
             package.add_xml(part, markup.get_template(f"{part}.xml.jinja").render())
         blocks = BlockWriter(package, markup, report.translations)
         xml = blocks.xml
-        footer = package.add_xml("footer", xml.footer(one_line(report.title, 45)))
+        footer = package.add_xml("footer", xml.footer(one_line(report.title, 52)))
         # The contents come before the chapters but are known only after them.
         chapters = _Chapters(blocks)
         for piece in chapters.of(report):

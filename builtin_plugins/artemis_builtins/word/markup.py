@@ -7,7 +7,7 @@ from markupsafe import Markup, escape
 
 from artemis_hookspecs import Tone
 
-# Lengths are in twentieths of a point: A4, with margins of 2 cm.
+# Lengths are in twentieths of a point: A4, with side margins of 2 cm.
 TEXT_WIDTH = 9638
 
 TEXT_COLOURS: Mapping[Tone, str] = {

@@ -1,3 +1,4 @@
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from artemis_hookspecs import (
     Check,
     Facts,
     FileRef,
+    Gap,
     Image,
     Missing,
     OriginalCase,
@@ -16,6 +18,8 @@ from artemis_hookspecs import (
     Receipt,
     Reports,
     Section,
+    Segment,
+    Source,
     Table,
     Text,
     Verdict,
@@ -73,6 +77,19 @@ def test_a_check_leads_to_the_picture_that_it_rests_on(stage):
     assert (pair.before.marks, pair.after.marks) == ([(0.25, 0.75)], [])
 
 
+def test_the_picture_behind_a_failed_check_follows_the_checks(stage):
+    failed, passed = stage.run(stage.ending("failed")), stage.run(stage.ending("passed"))
+    [image] = only(Image, sections(stage, failed)["checks"])
+    assert image.caption == f"Failed · It says Saved · {failed.steps[0].after.id}"
+    assert not only(Image, sections(stage, passed)["checks"])
+
+
+def test_a_script_is_shown_whole_even_if_it_never_ran(stage):
+    case = stage.case(None, steps=[{"type": "你好"}, {"click": {"name": "007"}}])
+    script = sections(stage, stage.host.tasks.enqueue(case))["case"][-1]
+    assert script == Text("- {type: 你好}\n- {click: {name: '007'}}", "code")
+
+
 def test_the_case_its_pins_and_warnings_are_shown(stage):
     original = OriginalCase(expected="It is saved")
     task = stage.run(lambda run: run.warn("No recorder"), prompt="**Save**", original=original)
@@ -98,7 +115,7 @@ def test_retries_and_failures_each_have_a_row_and_no_call_reads_as_a_pass(stage)
     assert [row[1:3] for row in cells(table)] == [
         ["stage.click", "Not executed\nbusy · try later"],
         ["stage.click · Attempt 2", "Action executed"],
-        ["stage.observe · × 2", "Action executed"],
+        ["stage.observe × 2", "Action executed"],
         ["stage.observe", "Action failed\ngone"],
         ["stage.observe", "Action failed\ngone"],
         ["stage.click", "Effect verified"],
@@ -142,7 +159,7 @@ def test_pictures_from_waiting_are_counted_unless_a_check_cites_them(stage):
     task = stage.run(play)
     steps = sections(stage, task)["steps"]
     assert [image.evidence_id for image in only(Image, steps)] == [task.calls[0].evidence[0].id]
-    assert steps[-1].text == "1 more picture from observing is kept with the task."
+    assert steps[-1].text == "1 more picture of this step is kept with the task."
 
 
 def test_a_non_visual_result_has_a_summary_and_its_native_file(stage):
@@ -159,6 +176,21 @@ def test_a_non_visual_result_has_a_summary_and_its_native_file(stage):
     assert excerpt.startswith("订单订单")
     assert excerpt.endswith("12000 bytes in all]")
     assert not only(Missing | BeforeAfter, steps)
+
+
+def test_video_is_referred_to_and_its_gaps_are_explained(stage, tmp_path):
+    def play(run):
+        source, start = Source("desktop", "desktop:stage"), datetime.now(UTC)
+        span = start, start + timedelta(seconds=90)
+        (tmp_path / "a.mp4").write_bytes(b"video")
+        run.add_footage(Segment(source, tmp_path / "a.mp4", "h264", *span))
+        run.add_footage(Gap(source, "the disk was full", *span))
+
+    task = stage.run(play)
+    video, gap = sections(stage, task)["recordings"]
+    assert video.name.endswith("1 min 30 s · h264")
+    assert (video.path, video.evidence_id) == (task.segments[0].path, task.segments[0].evidence_id)
+    assert gap.reason.endswith("the disk was full")
 
 
 def test_a_batch_puts_failures_first_and_counts_as_the_host_does(stage):

@@ -161,7 +161,7 @@ def test_libreoffice_lays_out_contents_headers_chinese_and_the_mark(stage, tmp_p
     assert sum("表头" in page for page in pages) >= 4
 
     # The after picture is gray, and as large as the before picture to its left.
-    number = str(next(n for n, page in enumerate(pages, 1) if "操作前" in page))
+    number = str(max(n for n, page in enumerate(pages, 1) if "操作前" in page))
     run("pdftoppm", "-f", number, "-l", number, "-singlefile", "-r", "150", "a.pdf", "page")
     sheet = Pillow.open(tmp_path / "page.ppm")
     left, top, right, bottom = area_of(sheet, (128, 128, 128))
