@@ -55,9 +55,7 @@ class Action:
 
     def send(self, tool: str, **arguments: Any) -> None:
         try:
-            reply = self._desktop.driver.call(
-                tool, **self.window.address, **arguments, delivery_mode="foreground"
-            )
+            reply = self._desktop.system.send(self.before, tool, arguments)
         except DriverError as error:
             if error.refused and not self._sent:
                 if error.code == "foreground_unavailable":

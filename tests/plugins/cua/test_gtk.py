@@ -36,8 +36,10 @@ def test_gtk3_text_is_saved_through_a_menu_and_a_dialog(editor, tmp_path):
 def test_gtk3_context_menu_is_usable_beyond_the_window(editor):
     assert editor.set("旧的", role="textbox").verified
     corner = {"x": editor.data["width"] - 40, "y": editor.data["height"] - 40}
-    editor.do("click_at", capture_id=editor.data["capture_id"], button="right", **corner)
-    editor.click(role="menuitem", name="Select All")
+    # Often, because the driver crashed on one in twenty clicks that closed a menu.
+    for _ in range(15):
+        editor.do("click_at", capture_id=editor.data["capture_id"], button="right", **corner)
+        editor.click(role="menuitem", name="Select All")
     assert editor.do("type_text", text="新的").verified
     assert editor.control(role="textbox")["value"] == "新的"
 

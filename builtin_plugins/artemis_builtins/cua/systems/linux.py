@@ -4,17 +4,19 @@ The driver's own tree has no ids, no focus, no position for static text and no v
 browser's fields, so it could not read typed text back.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from artemis_builtins.cua.controls import Control, Tree
-from artemis_builtins.cua.driver import Driver
+from artemis_builtins.cua.driver import Driver, Reply
 from artemis_builtins.cua.pictures import Picture
 from artemis_builtins.cua.systems import atspi_editing, atspi_tree
 from artemis_builtins.cua.systems.atspi import Bus
 from artemis_builtins.cua.systems.portable import System
 from artemis_builtins.cua.systems.x11 import Display
 from artemis_builtins.cua.systems.x11_keymap import with_keys
-from artemis_builtins.cua.windows import Window
+from artemis_builtins.cua.windows import Window, list_windows, pick
+from artemis_hookspecs.toolkit import Refused
 
 
 class Linux(System):
@@ -26,6 +28,23 @@ class Linux(System):
 
     def active_window(self) -> int | None:
         return self._display.active_window()
+
+    def send(self, picture: Picture, tool: str, arguments: Mapping[str, Any]) -> Reply:
+        """After input to a window, the driver looks at the focus, and dies of an X error if that
+        input closed a menu or dialog just then. Input that can close one goes to the screen
+        instead, and the driver's checks are made here.
+        """
+        if tool in ("drag", "scroll"):
+            return super().send(picture, tool, arguments)
+        window = pick(list_windows(self._driver), **picture.window.address)
+        if self.active_window() != window.id:
+            raise Refused("activation_failed", f"'{window.title}' lost the focus", retryable=True)
+        on_screen = {name: value for name, value in arguments.items() if name != "capture_id"}
+        if tool == "click":
+            picture.require_same_place(window)
+            x, y = picture.to_screen((arguments["x"], arguments["y"]))
+            on_screen |= {"x": round(x), "y": round(y)}
+        return self._driver.call(tool, **on_screen, scope="desktop")
 
     def read_tree(self, picture: Picture) -> Tree:
         tree = self._bus.run(atspi_tree.read_window(self._bus, picture))

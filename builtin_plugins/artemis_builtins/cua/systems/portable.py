@@ -1,10 +1,11 @@
 """A system as far as the driver alone can tell. Each operating system refines it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from artemis_builtins.cua.controls import Control, Tree
-from artemis_builtins.cua.driver import Driver
+from artemis_builtins.cua.driver import Driver, Reply
 from artemis_builtins.cua.pictures import Picture
 from artemis_builtins.cua.systems.driver_tree import read_driver_tree
 from artemis_builtins.cua.windows import Window
@@ -20,6 +21,11 @@ class System(ABC):
     @abstractmethod
     def active_window(self) -> int | None:
         """The id of the window that has the keyboard."""
+
+    def send(self, picture: Picture, tool: str, arguments: Mapping[str, Any]) -> Reply:
+        """Have the driver confirm that the window is in front, and send it input."""
+        address = picture.window.address
+        return self._driver.call(tool, **address, **arguments, delivery_mode="foreground")
 
     def read_tree(self, picture: Picture) -> Tree:
         return read_driver_tree(self._driver, picture.window)

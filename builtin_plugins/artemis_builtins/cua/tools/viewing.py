@@ -5,6 +5,8 @@ import os
 import re
 from pathlib import Path
 
+from attrs import evolve
+
 from artemis_builtins.cua.action import conclude, confirmed
 from artemis_builtins.cua.desktop import Desktop
 from artemis_hookspecs import Attachment, Receipt
@@ -17,7 +19,7 @@ UNPORTABLE_NAME = re.compile(
 
 
 def reading(summary: str, data: dict[str, object], *attachments: Attachment) -> Receipt:
-    return Receipt("completed", True, "none", summary, data, attachments=attachments)
+    return Receipt("completed", False, "none", summary, data, attachments=attachments)
 
 
 class Viewing:
@@ -74,4 +76,5 @@ class Viewing:
         if (trace / saved.path).read_bytes() != picture.png:
             raise OSError(f"'{name}' was not written whole")
         size = {"width": picture.width, "height": picture.height}
-        return reading(f"Saved {name}", {"filename": name, "sha256": saved.sha256, **size}, saved)
+        data: dict[str, object] = {"filename": name, "sha256": saved.sha256, **size}
+        return evolve(reading(f"Saved {name}", data, saved), verified=True)
