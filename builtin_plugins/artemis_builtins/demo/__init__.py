@@ -5,7 +5,20 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from artemis_builtins.demo.browser import REMEDY, find_browser
-from artemis_hookspecs import Command, Diagnosis, Invocation, UnavailableError, hookimpl
+from artemis_hookspecs import (
+    Command,
+    Diagnosis,
+    HostAPI,
+    Invocation,
+    Setting,
+    UnavailableError,
+    hookimpl,
+)
+
+
+@hookimpl
+def artemis_settings() -> Iterable[Setting]:
+    yield Setting("demo.browser", "", "The demo's browser; give it as ARTEMIS_DEMO_BROWSER")
 
 
 @hookimpl
@@ -14,10 +27,10 @@ def artemis_commands() -> Iterable[Command]:
 
 
 @hookimpl
-def artemis_diagnose() -> Iterable[Diagnosis]:
+def artemis_diagnose(host: HostAPI) -> Iterable[Diagnosis]:
     name = "Browser for the demo"
     try:
-        return [Diagnosis(name, True, find_browser(""))]
+        return [Diagnosis(name, True, find_browser(host.settings.get("demo.browser")))]
     except UnavailableError:
         return [Diagnosis(name, False, "none was found", REMEDY)]
 

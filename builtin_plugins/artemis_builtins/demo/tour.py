@@ -33,9 +33,9 @@ BUGGY_CASE, WRONG_TOTAL = "SHOP-3", "¥228.00"
 
 def run(invocation: Invocation) -> int:
     args = invocation.args
-    browser = find_browser(args.browser)
     folder = (args.dir or Path(mkdtemp(prefix="artemis-demo-"))).absolute()
     host = invocation.open_host(folder / "home")
+    browser = find_browser(args.browser or host.settings.get("demo.browser"))
     host.packages.enable("cua-driver")
     if any(package.id == "task-review" for package in host.packages.list()):
         host.packages.enable("task-review")
@@ -55,9 +55,7 @@ def run(invocation: Invocation) -> int:
     lines = [
         progress.summary(batch.id),
         "",
-        f"The demo did not end as designed: see {', '.join(surprises)} above."
-        if surprises
-        else f"That is as designed: {BUGGY_CASE} found that the coupon ignores the quantity.",
+        "The demo was cancelled." if cancelled else _conclusion(surprises),
         "",
         *(f"Word report  {report}" for report in reports),
         f"Case file    {CASE_FILE}",
@@ -78,6 +76,12 @@ def run(invocation: Invocation) -> int:
     if _has_terminal() and not (args.no_serve or invocation.json or cancelled):
         _serve(invocation, host, batch)
     return 1 if surprises else 0
+
+
+def _conclusion(surprises: Sequence[str]) -> str:
+    if surprises:
+        return f"The demo did not end as designed: see {', '.join(surprises)} above."
+    return f"That is as designed: {BUGGY_CASE} found that the coupon ignores the quantity."
 
 
 def _has_terminal() -> bool:

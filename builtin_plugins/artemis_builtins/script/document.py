@@ -107,8 +107,8 @@ class Document:
         marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
         if "nesting depth" in str(error.problem):
             return self._refusal(marks[0] + 1, _TOO_DEEP)
-        # The parser often stumbles one line after the mistake.
-        for index in (*marks, marks[0] - 1):
+        # The parser often stumbles a line or two after the mistake.
+        for index in (*marks, marks[0] - 1, marks[0] - 2):
             for pattern, hint in _HINTS:
                 if 0 <= index < len(lines) and re.search(pattern, lines[index][:500]):
                     return self._refusal(index + 1, f"not valid YAML: {hint}")

@@ -50,8 +50,8 @@ def test_at_a_terminal_it_opens_the_console_until_interrupted(artemis, broken_br
     ours, terminal = pty.openpty()
     with os.fdopen(ours, "rb", buffering=0) as screen, os.fdopen(terminal, "wb"):
         demo = artemis.start(
-            *("demo", "--browser", broken_browser, "--dir", "demo"),
-            env={"BROWSER": str(opener)},
+            *("demo", "--dir", "demo"),
+            env={"BROWSER": str(opener), "ARTEMIS_DEMO_BROWSER": str(broken_browser)},
             stdin=terminal,
             stdout=terminal,
         )

@@ -17,6 +17,9 @@ apps:
     - --password-store=basic
     - --use-mock-keychain
 
+settings:
+  script.timeout: 30
+
 cases:
   - id: SHOP-1
     title: 购物篮合计正确 The basket adds up
