@@ -63,6 +63,13 @@ def batch_summary(batch: Batch, tasks: Sequence[Task], words: Wording) -> Iterat
         Chart(shares),
         Facts(facts),
     ]
+    if batch.deleted:
+        note = words.ngettext(
+            "{count} more task was deleted, so this report is incomplete.",
+            "{count} more tasks were deleted, so this report is incomplete.",
+            batch.deleted,
+        )
+        overview.insert(2, Text(note.format(count=batch.deleted), tone="warning"))
     if never_ran:
         note = words.ngettext(
             "{count} task never ran: {cases}", "{count} tasks never ran: {cases}", len(never_ran)

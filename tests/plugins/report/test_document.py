@@ -218,6 +218,14 @@ def test_a_cut_off_batch_names_what_never_ran_and_passes_only_when_whole(stage):
     assert summary(stage, batch)[0][0] == "The batch passed"
 
 
+def test_deleting_the_failure_does_not_make_a_batch_pass(stage):
+    batch, tasks = stage.batch(stage.ending("passed"), stage.ending("failed"))
+    stage.host.tasks.delete(tasks[1].id)
+    headline, _passes, note = summary(stage, batch)[0]
+    assert headline == "The batch did not pass"
+    assert note == "1 more task was deleted, so this report is incomplete."
+
+
 def test_a_batch_is_read_one_task_at_a_time(tmp_path):
     read = []
     with staged(tmp_path, contributing(lambda task: read.append(task.case_id))) as stage:
