@@ -41,6 +41,8 @@ class NavigationLink:
     label: str
     path: str
     order: int = 100
+    starts_tasks: bool = False
+    """Whether the page for a new task offers it too, as another way to start."""
 
 
 class CodedConflict(ConflictError):

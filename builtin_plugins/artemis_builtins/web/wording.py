@@ -18,7 +18,7 @@ _TONES: Mapping[str | None, str] = {
     "unknown": "warning",
     "not_executed": "warning",
     "running": "active",
-    "verified": "active",
+    "verified": "plain",
 }
 _COUNT_ORDER = (
     *("passed", "failed", "error", "blocked", "unverified", "interrupted", "completed"),

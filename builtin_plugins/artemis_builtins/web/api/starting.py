@@ -21,6 +21,7 @@ from artemis_hookspecs import (
     Problem,
     Scheduler,
     Task,
+    UnavailableError,
     hooks,
 )
 
@@ -54,11 +55,14 @@ class StartOptions:
 def start_options(host: HostAPI) -> StartOptions:
     can_record = any(setting.key == _RECORDING for setting in host.settings.declared())
     manifests = [package.manifest for package in host.packages.enabled()]
-    readers = host.collect(hooks.artemis_case_readers)
+    try:
+        suffixes = list(host.get(CaseFiles).suffixes())
+    except UnavailableError:
+        suffixes = []
     return StartOptions(
         [runner.value.mode for runner in host.collect(hooks.artemis_runners)],
         [PluginChoice(m.id, m.name, m.description) for m in manifests if m.executable],
-        [suffix for reader in readers for suffix in reader.value.suffixes],
+        suffixes,
         host.settings.get(_RECORDING) if can_record else None,
     )
 

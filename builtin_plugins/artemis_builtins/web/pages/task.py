@@ -14,6 +14,7 @@ from artemis_hookspecs import (
     Reports,
     Resources,
     Section,
+    Step,
     TaskRecord,
     TaskView,
     TaskViewPart,
@@ -111,15 +112,19 @@ class TaskPages:
             for call in step.calls:
                 cited[call.id] = (step.number, call)
                 cited.update((file.id, (step.number, file)) for file in call.evidence)
+        named_by_checks = {check.step_id for check in task.checks if check.outcome != "passed"}
         return {
             "sections": [section for section in sections if section.id not in without],
             "error": error,
             "cited": cited,
             "numbers": {step.id: step.number for step in task.steps},
             "troubled": [
-                step
-                for step in task.steps
-                if step.status in ("failed", "interrupted")
-                or any(call.outcome not in ("completed", None) for call in step.calls)
+                step for step in task.steps if _had_trouble(step) and step.id not in named_by_checks
             ],
         }
+
+
+def _had_trouble(step: Step) -> bool:
+    return step.status in ("failed", "interrupted") or any(
+        call.outcome not in ("completed", None) for call in step.calls
+    )

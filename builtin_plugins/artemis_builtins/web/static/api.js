@@ -49,6 +49,15 @@ export async function call(method, url, body, options = {}) {
   });
 }
 
+export function asBase64(file) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(file);
+  });
+}
+
 export async function fetchPage(url) {
   const response = await request(url);
   return new DOMParser().parseFromString(await response.text(), "text/html");

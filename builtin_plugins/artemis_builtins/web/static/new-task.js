@@ -1,7 +1,7 @@
 // Starts a task from a prompt, or a batch from a case file.
 
 import { submit } from "./actions.js";
-import { address, call } from "./api.js";
+import { address, asBase64, call } from "./api.js";
 
 const form = document.getElementById("new-task");
 const fields = form.elements;
@@ -12,15 +12,6 @@ function showSource() {
     part.hidden = part.disabled;
   }
   if (fields.mode) fields.mode.selectedIndex = fields.source.value === "file" ? 0 : 1;
-}
-
-function asBase64(file) {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
-    reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(file);
-  });
 }
 
 async function start() {

@@ -1,5 +1,8 @@
 // Shows one step large: its picture, or else its calls and logs.
-// `#player` fires `step` when another step is chosen, for whatever else follows the timeline.
+//
+// Another player in `#player` keeps in step through it. It fires `step` with {number, moment,
+// chosen}, where `chosen` marks a user's choice, and keeps the latest in `data-step` and
+// `data-moment`. A `reach` event with {number} makes that step current without an echo.
 
 import { notifyError } from "./api.js";
 import { card, numberOf, reach, stepCount, steps } from "./timeline.js";
@@ -21,7 +24,8 @@ function content(step) {
   const copy = (figure ?? step.querySelector(".step-record")).cloneNode(true);
   copy.querySelector("figcaption")?.remove();
   for (const fold of copy.querySelectorAll("details:not([data-receipt])")) fold.open = true;
-  return copy;
+  const error = figure && step.querySelector(".step-error");
+  return error ? [copy, error.cloneNode(true)] : [copy];
 }
 
 function draw() {
@@ -30,7 +34,7 @@ function draw() {
   if (!step) return;
   steps.querySelector("[aria-current]")?.removeAttribute("aria-current");
   step.ariaCurrent = "step";
-  stage.replaceChildren(content(step));
+  stage.replaceChildren(...content(step));
   const name = step.querySelector(".step-link").textContent;
   document.getElementById("stage-caption").textContent = `${current} / ${stepCount()} · ${name}`;
   moments.hidden = !step.querySelector(".shots");
@@ -38,7 +42,8 @@ function draw() {
   const picture = stage.querySelector("img");
   fullSize.hidden = !picture;
   fullSize.href = picture?.src ?? "";
-  strip.replaceChildren(...[...steps.children].map(stripMark));
+  const near = [...steps.children].filter((each) => Math.abs(numberOf(each) - current) < 50);
+  strip.replaceChildren(...near.map(stripMark));
 }
 
 function stripMark(step) {
@@ -50,17 +55,22 @@ function stripMark(step) {
   return mark;
 }
 
-function show(step, chosenMoment) {
+function select(step, wantedMoment = "after") {
   current = numberOf(step);
-  moment = chosenMoment ?? "after";
+  moment = wantedMoment;
+  Object.assign(player.dataset, { step: current, moment });
   draw();
-  player.dispatchEvent(new CustomEvent("step", { detail: { number: current } }));
+}
+
+function show(step, wantedMoment, chosen = false) {
+  select(step, wantedMoment);
+  player.dispatchEvent(new CustomEvent("step", { detail: { number: current, moment, chosen } }));
 }
 
 function showLatest() {
   const picture = [...steps.querySelectorAll(".shots img")].at(-1);
   const step = picture?.closest(".step") ?? steps.lastElementChild;
-  show(step, picture?.closest("figure").dataset.moment);
+  show(step, following ? picture?.closest("figure").dataset.moment : "after");
 }
 
 function reveal(step) {
@@ -72,7 +82,7 @@ async function choose(number, chosenMoment) {
   if (number < 1 || number > stepCount()) return;
   following = false;
   const step = await reach(number);
-  show(step, chosenMoment);
+  show(step, chosenMoment, true);
   reveal(step);
   const address = new URL(location);
   address.searchParams.set("step", number);
@@ -91,12 +101,16 @@ document.addEventListener("click", (event) => {
   const number = move
     ? current + Number(move.dataset.move)
     : Number(pointer?.dataset.step ?? numberOf(step));
-  choose(number, target.closest("[data-moment]")?.dataset.moment).catch(notifyError);
+  choose(number, target.closest("figure")?.dataset.moment).catch(notifyError);
 });
 
 moments.addEventListener("click", (event) => {
-  moment = event.target.value ?? moment;
-  draw();
+  if (event.target.value) show(card(current), event.target.value, true);
+});
+
+player.addEventListener("reach", ({ detail }) => {
+  following = false;
+  reach(detail.number).then((step) => step && select(step), notifyError);
 });
 
 follow?.addEventListener("click", async () => {
@@ -113,7 +127,7 @@ steps.addEventListener("change", () => (following ? showLatest() : draw()));
 
 const trouble = steps.querySelector("[data-status=failed], [data-status=interrupted]");
 if (wanted) {
-  show(card(wanted));
+  show(card(wanted), "after", true);
   reveal(card(wanted));
 } else if (trouble && !following) show(trouble);
 else if (following || numberOf(steps.lastElementChild) === stepCount()) showLatest();

@@ -38,7 +38,10 @@ document.addEventListener("keydown", (event) => {
   // Some layouts type brackets with AltGr, which Windows reports as Ctrl and Alt.
   const modified = (event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph");
   if (!enabled.checked || modified || event.metaKey || event.target.matches(TEXT_FIELD)) return;
-  const control = controls().find((each) => each.ariaKeyShortcuts === event.key.toLowerCase());
+  // The space bar already belongs to a control that has the focus.
+  if (event.key === " " && event.target.matches("button, summary, input")) return;
+  const key = event.key === " " ? "space" : event.key.toLowerCase();
+  const control = controls().find((each) => each.ariaKeyShortcuts.toLowerCase() === key);
   // Holding a key must not flip a switch back and forth.
   if (!control || (event.repeat && control.matches("[aria-pressed], [aria-expanded]"))) return;
   event.preventDefault();
