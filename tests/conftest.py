@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from artemis_host import Host
 from tests.support.command import Artemis
+from tests.support.packages import Functions
 
 settings.register_profile(
     "seeded",
@@ -45,3 +46,9 @@ def artemis(home, tmp_path):
     """The real command on `home`, run in `tmp_path`."""
     with Artemis(home, tmp_path) as command:
         yield command
+
+
+@pytest.fixture
+def functions():
+    """An extension that runs Python functions as cases. Pass it to `open_host(plugins=...)`."""
+    return Functions()

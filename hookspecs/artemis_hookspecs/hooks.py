@@ -88,8 +88,8 @@ def artemis_field_kinds() -> Iterable[FieldKind]:
 
 
 @hookspec
-def artemis_case_readers() -> Iterable[CaseReader]:
-    """Add kinds of case file. If it raises, the host does not open."""
+def artemis_case_readers(host: HostAPI) -> Iterable[CaseReader]:
+    """Add kinds of case file. If it raises, no case file can be read."""
 
 
 @hookspec

@@ -261,6 +261,8 @@ class Batch:
     """Whether a live process is working through it. If not, its queued tasks were cut off."""
     counts: Mapping[str, int]
     """Tasks by conclusion; those without one, by status (`error` for the status `failed`)."""
+    deleted: int = 0
+    """How many of its tasks were deleted. They are in no count."""
 
     @property
     def total(self) -> int:
@@ -268,8 +270,8 @@ class Batch:
 
     @property
     def passed(self) -> bool:
-        """Some task passed, and every other one passed or was skipped."""
-        return "passed" in self.counts and set(self.counts) <= {"passed", "skipped"}
+        """Some task passed, and every other one passed or was skipped. None was deleted."""
+        return set(self.counts) - {"skipped"} == {"passed"} and not self.deleted
 
 
 @frozen

@@ -175,7 +175,9 @@ class CallPath:
                 message = str(cause if isinstance(cause, ToolError) else error)
                 raise ToolError("start_failed", message, sent=False) from error
             if session is None:
-                message = f"no plugin opens the tools of '{package.id}'; is mcp_client disabled?"
+                message = (
+                    f"no plugin opens the tools of '{package.id}'; is the MCP client disabled?"
+                )
                 raise ToolError("no_provider", message, sent=False)
             self._sessions[package.id] = session
         return self._sessions[package.id]

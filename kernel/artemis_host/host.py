@@ -62,7 +62,6 @@ class Host:
         self._offered = loaded.named(hooks.artemis_services, lambda each: _name(each.protocol))
         runners = loaded.named(hooks.artemis_runners, lambda runner: runner.mode)
         for hook in (
-            hooks.artemis_case_readers,
             hooks.artemis_field_kinds,
             hooks.artemis_panel_kinds,
             hooks.artemis_report_formats,

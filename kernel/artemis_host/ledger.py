@@ -147,7 +147,16 @@ class Ledger:
             for resource in unsafe:
                 why = f"{call.package}.{call.tool} may still be acting ({error and error.message})"
                 quarantine(core, resource, self.task_id, why)
-            core.events.announce("call.ended", self.task_id, id=call.id, outcome=call.outcome)
+            view = next((each.view for each in reversed(files) if each.view), None)
+            core.events.announce(
+                "call.ended",
+                self.task_id,
+                id=call.id,
+                outcome=call.outcome,
+                resource=source.resource,
+                target=view.target if view else "",
+                bounds=view.bounds if view else (),
+            )
         return call
 
     def _choose_pictures(self, db: Connection, call: Call) -> None:

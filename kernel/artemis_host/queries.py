@@ -115,6 +115,7 @@ class TaskQueries:
             created_at=moment(row["created_at"]),
             active=self._locks.held(row["id"]),
             counts=dict(counts),
+            deleted=row["deleted"],
         )
 
     def submitted(self, task_id: str) -> tuple[Case, tuple[Pin, ...]]:

@@ -119,9 +119,9 @@ def _bytes(text: str) -> bytes:
 def _spellings(value: str) -> Iterator[str]:
     """The forms in which tools commonly echo a value."""
     raw = _bytes(value)
-    yield from (value, html.escape(value), repr(value)[1:-1], repr(raw)[2:-1])
-    yield from (json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1])
-    yield from (quote(raw), quote(raw, safe=""), quote_plus(raw))
+    # Twice, because a log line often quotes a request that had already escaped the value.
+    for once in _escapes(value):
+        yield from _escapes(once)
     # Logs are masked line by line, and a key may span several.
     yield from (line.strip() for line in value.splitlines() if len(line.strip()) >= 8)
     if len(raw) >= 6:
@@ -130,3 +130,10 @@ def _spellings(value: str) -> Iterator[str]:
             encoded = base64.b64encode(bytes(offset) + raw).decode()
             core = encoded[skipped : (offset + len(raw)) * 4 // 3]
             yield from (core, core.replace("+", "-").replace("/", "_"))
+
+
+def _escapes(text: str) -> set[str]:
+    raw = _bytes(text)
+    quoted = (repr(text), repr(raw)[1:], json.dumps(text), json.dumps(text, ensure_ascii=False))
+    encoded = (quote(raw), quote(raw, safe=""), quote_plus(raw), html.escape(text))
+    return {text, *encoded, *(each[1:-1] for each in quoted)}

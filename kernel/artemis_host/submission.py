@@ -4,6 +4,8 @@ import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from attrs import evolve
+
 from artemis_hookspecs import (
     ArtemisError,
     Case,
@@ -118,7 +120,8 @@ def _prepare(
             f"no installed plugin runs the mode '{case.mode}'{suggest(case.mode, runners)}; "
             f"the modes here are: {', '.join(sorted(runners)) or 'none'}"
         )
-    case = runners[case.mode].prepare(core.host, case)
+    prepared = runners[case.mode].prepare(core.host, evolve(case, original=None))
+    case = evolve(prepared, original=case.original)
     for key in case.settings:
         core.settings.get(key, case)
     packages = []

@@ -158,7 +158,6 @@ class TaskService(TaskQueries):
         blobs: set[str] = set()
         with self._store.write() as db:
             target = self.find(task_or_batch_id)
-            is_batch = isinstance(target, Batch)
             tasks = (
                 [target] if isinstance(target, Task) else self.list(TaskFilter(batch_id=target.id))
             )
@@ -170,11 +169,10 @@ class TaskService(TaskQueries):
                 blobs.update(blob for (blob,) in db.execute(query, (task.id,)))
                 db.execute("delete from tasks where id = ?", (task.id,))
                 self._core.events.announce("task.deleted", task.id)
-            db.execute(
-                "delete from batches where id = ?1"
-                " and not exists (select 1 from tasks where batch_id = ?1)",
-                (target.id if is_batch else tasks[0].batch_id,),
-            )
+            batch_id = target.batch_id if isinstance(target, Task) else target.id
+            db.execute("update batches set deleted = deleted + 1 where id = ?", (batch_id,))
+            if batch_id and not self.list(TaskFilter(batch_id=batch_id), limit=1):
+                db.execute("delete from batches where id = ?", (batch_id,))
         self._blobs.remove_unreferenced(blobs)
         for task in tasks:
             shutil.rmtree(self._core.workplace(task.id), ignore_errors=True)

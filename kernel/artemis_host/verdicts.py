@@ -47,7 +47,8 @@ def _missing_video(core: Core, task_id: str, check: Check) -> str:
             return f"the video that it needs has a gap: {gap.reason}"
     for segment in task.segments:
         if resource.covers(segment.source) and segment.started_at <= reached <= segment.ended_at:
-            if end <= (reached := segment.ended_at):
+            reached = segment.ended_at
+            if reached >= end:
                 return ""
     return "the video that it needs was not recorded"
 

@@ -22,10 +22,10 @@ class Artemis:
         path = f"{os.environ['PATH']}{os.pathsep}{self._marker}"
         return {**os.environ, "ARTEMIS_HOME": str(self.home), "PATH": path, **(extra or {})}
 
-    def start(self, *args, env=None, **options):
+    def start(self, *args, env=None, program=(sys.executable, "-m", "artemis_host"), **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         process = subprocess.Popen(
-            [sys.executable, "-m", "artemis_host", *map(str, args)],
+            [*program, *map(str, args)],
             env=self._environment(env),
             cwd=self.cwd,
             encoding="utf-8",

@@ -6,8 +6,11 @@ from pathlib import Path
 from artemis_hookspecs import (
     Case,
     CaseFiles,
+    CaseReader,
+    Contribution,
     HostAPI,
     InputError,
+    PluginError,
     Problem,
     Service,
     hookimpl,
@@ -22,8 +25,11 @@ def artemis_services() -> Iterable[Service]:
 
 class _ByKind:
     def __init__(self, host: HostAPI) -> None:
-        readers = [each.value for each in host.collect(hooks.artemis_case_readers)]
-        self._readers = {suffix: reader for reader in readers for suffix in reader.suffixes}
+        self._readers: dict[str, Contribution[CaseReader]] = {}
+        for each in host.collect(hooks.artemis_case_readers, host):
+            for suffix in each.value.suffixes:
+                if (other := self._readers.setdefault(suffix, each)) is not each:
+                    raise PluginError(each.plugin, f"plugin '{other.plugin}' reads {suffix} too")
 
     def suffixes(self) -> Sequence[str]:
         return sorted(self._readers)
@@ -47,6 +53,6 @@ class _ByKind:
             raise InputError(f"is a folder; name its case files, such as {path / '*.yaml'}")
         path.stat()
         if reader := self._readers.get(path.suffix.lower()):
-            return reader.read(path)
+            return reader.value.read(path)
         kinds = ", ".join(self.suffixes()) or "none, as no plugin reads any"
         raise InputError(f"is not a kind of case file that can be read here: {kinds}")

@@ -1,6 +1,6 @@
 """`run`, `rerun` and `resume`."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from pathlib import Path
 
 from attrs import evolve
@@ -35,6 +35,7 @@ def _run_arguments(parser: ArgumentParser) -> None:
         choices=("private", "current"),
         help="a desktop of the task's own (the default where one can be had), or yours",
     )
+    parser.add_argument("--record", action=BooleanOptionalAction, help="record video")
     _jobs_argument(parser)
 
 
@@ -42,8 +43,9 @@ def _run(invocation: Invocation) -> int:
     host, args = invocation.host, invocation.args
     host.get(Scheduler)  # Its absence must be noticed before anything is stored.
     cases = host.get(CaseFiles).read(args.files)
-    if args.desktop:
-        cases = [evolve(c, settings={**c.settings, "desktop.mode": args.desktop}) for c in cases]
+    options = {"desktop.mode": args.desktop, "recording.enabled": args.record}
+    chosen = {key: value for key, value in options.items() if value is not None}
+    cases = [evolve(case, settings={**case.settings, **chosen}) for case in cases]
     batch = host.tasks.submit(cases, ", ".join(path.name for path in args.files))
     return _work_through(invocation, batch.id)
 

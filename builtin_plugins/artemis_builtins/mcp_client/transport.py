@@ -9,6 +9,7 @@ import os
 import re
 import sys
 from contextlib import suppress
+from itertools import chain, islice
 
 import anyio
 import anyio.to_thread
@@ -54,8 +55,8 @@ class PipeTransport:
                     data = data[await self._write(data) :]
 
     def _parse(self, line: bytes) -> SessionMessage | None:
-        start = _MESSAGE_START.search(line)
-        for at in dict.fromkeys((0, start.start() if start else 0)):
+        later_starts = (match.start() for match in _MESSAGE_START.finditer(line, 1))
+        for at in chain([0], islice(later_starts, 20)):
             with suppress(ValueError, RecursionError):
                 data = json.loads(line[at:].decode(errors="replace"))
                 message = types.jsonrpc_message_adapter.validate_python(data, by_name=False)

@@ -28,7 +28,7 @@ def append(path, line, before=0, after=0):
     with Path(path).open("a", encoding="utf-8") as file:
         file.write(f"{line}\n")
     time.sleep(after)
-    return attach(text=line, name=f"{line}.txt")
+    return attach(text=line, name=f"{time.time_ns()}.txt")
 
 
 def hang(started=None, until=None):
