@@ -13,7 +13,7 @@ from artemis_builtins.cua.geometry import Point
 from artemis_builtins.cua.pictures import Picture
 from artemis_builtins.cua.waiting import attempts
 from artemis_builtins.cua.windows import Window, covering
-from artemis_hookspecs import Attachment, CallError, Receipt, Role
+from artemis_hookspecs import Attachment, CallError, Receipt
 from artemis_hookspecs.toolkit import Refused
 
 FOLLOW_SECONDS = 5
@@ -81,7 +81,6 @@ class Action:
         desktop.latest = None
         desktop.known_windows = {window.id for window in self.before.windows}
         before = self.before.attach(desktop.new_id(), "before", **self._marks)
-        desktop.system.catch_up(self.window)
         # Where the result was read back, there is no reaction left to wait for.
         unlike = None if receipt.verified else self.before
         receipt = conclude(desktop, self.window, receipt, before, unlike)
@@ -89,8 +88,8 @@ class Action:
         stayed = receipt.data.get("window", {}).get("window_id") == self.window.id
         if self._doubted and stayed and receipt.outcome == "completed" and not receipt.verified:
             doubt = "the driver doubts that the input reached the window"
-            error = CallError("suspected_noop", doubt, reobserve=True)
-            return evolve(receipt, outcome="unknown", error=error)
+            cause = CallError("suspected_noop", doubt, reobserve=True)
+            return evolve(receipt, outcome="unknown", error=cause)
         return receipt
 
 
@@ -110,36 +109,38 @@ def conclude(
     unlike: Picture | None = None,
 ) -> Receipt:
     """Add the observation of the window that the user now faces. Input is over: never refuse."""
-    attachments, data = [before] if before else [], dict[str, Any]()
-    facing, after = window, None
+    attachments = [before] if before else []
+    facing: Window | None = window
+    data: dict[str, Any] = {}
+    after = None
     for _ in attempts(FOLLOW_SECONDS):
+        if facing is None:
+            break
+        desktop.system.catch_up(facing)
         try:
             picture = desktop.still_picture(facing, unlike)
-            if not (successor := desktop.successor(picture)):
-                observation = desktop.observe(picture)
-                picture, successor = observation.picture, desktop.successor(observation.picture)
-            if successor:
-                after = picture if facing.id == window.id else after
-                facing = successor
-                desktop.system.catch_up(facing)
-                continue
+            observation = None if desktop.successor(picture) else desktop.observe(picture)
         except Refused as refusal:
             data = {"closed": True} if refusal.error.code == "window_not_found" else {}
-            if refusal.error.code == "capture_failed":
-                continue
-            remaining = None
-            with suppress(Refused):
-                own = (other for other in desktop.windows() if other.pid == window.pid)
-                remaining = next((other for other in own if other.on_screen), None)
-            if not remaining:
-                break
-            facing = remaining
-            desktop.system.catch_up(facing)
+            facing = front_window(desktop, window.pid)
             continue
-        role: Role = "after" if facing.id == window.id else "output"
-        if after and role == "output":
+        picture = observation.picture if observation else picture
+        if facing.id == window.id:
+            after = picture
+        if (facing := desktop.successor(picture)) or not observation:
+            continue
+        if picture is not after and after:
             attachments.append(after.attach(desktop.new_id(), "after"))
-        attachments.append(picture.attach(observation.id, role))
+        attachments.append(
+            picture.attach(observation.id, "after" if picture is after else "output")
+        )
         data = observation.data()
-        break
     return evolve(receipt, data=data, attachments=tuple(attachments))
+
+
+def front_window(desktop: Desktop, pid: int) -> Window | None:
+    with suppress(Refused):
+        return next(
+            (each for each in desktop.windows() if each.pid == pid and each.on_screen), None
+        )
+    return None

@@ -12,6 +12,7 @@ APPS = {
     "calculator": CALCULATOR,
     "browser": browser(Path(__file__).with_name("page.html")),
     "forking": ["sh", "-c", "setsid mousepad --disable-server & exit 0"],
+    "opaque": ["env", "NO_AT_BRIDGE=1", *EDITOR],
     "crashing": ["sh", "-c", "echo 配置错误 >&2; exit 3"],
     "windowless": ["sleep", "600"],
     "absent": ["no-such-editor"],

@@ -142,3 +142,9 @@ def test_click_follows_a_control_that_moved(page):
     eventually(lambda: page.desktop.find_windows(title="F4").data["windows"])
     page.do("click", token=token)
     assert page.control(id="log", name="saved")
+
+
+def test_page_too_large_to_read_whole_is_marked_truncated(page):
+    page.desktop.xdotool("key", "Insert")
+    eventually(lambda: page.do("observe").data["truncated"])
+    assert page.matching(id="save")

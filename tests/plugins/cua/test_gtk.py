@@ -4,6 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from Xlib import X
 
 from tests.support.desktop import processes_on
 from tests.support.live_task import ending
@@ -151,3 +152,26 @@ def test_button_left_held_is_released_before_the_next_action(editor):
     editor.desktop.xdotool("mousedown", 1)
     editor.click(role="menu", name="File")
     assert editor.control(role="menuitem", name="Quit")
+
+
+def test_drag_cut_off_by_a_crash_is_unknown_and_lets_go_of_the_button(editor):
+    (driver,) = [p for p in processes_on(editor.desktop.environment) if p.name() == "cua-driver"]
+    drag = {**editor.centre(role="textbox"), "to_x": 90, "to_y": 90, "duration_ms": 10_000}
+    with closing(editor.desktop.connect()) as display, ThreadPoolExecutor(1) as thread:
+
+        def held():
+            return display.screen().root.query_pointer().mask & X.Button1Mask
+
+        dragging = thread.submit(editor.call, "drag", **drag)
+        eventually(held)
+        driver.kill()
+        assert ending(dragging.result()) == ("unknown", "driver_exited")
+        assert not held()
+    assert [picture.role for picture in dragging.result().evidence] == ["before", "after"]
+
+
+@pytest.mark.parametrize("editor", ["opaque"], indirect=True)
+def test_window_that_exposes_no_controls_is_degraded_but_takes_keys(desktop, editor):
+    assert (editor.data["degraded"], list(editor.data["controls"])) == (True, [])
+    assert not editor.do("type_text", text="你好").verified
+    eventually(lambda: desktop.find_windows(pid=editor.address["pid"], title="*").data["windows"])
