@@ -130,7 +130,8 @@ def test_a_bundled_package_is_disabled_until_enabled_and_follows_its_extension(
         folder = write_package(tmp_path, manifest(tools={"save": {}}, version=version))
         return open_host(plugins=[functions, plugin(artemis_packages=lambda: [folder])])
 
-    assert states(host := bundling("1.0.0"), "notes") == [("1.0.0", False)]
+    host = bundling("1.0.0")
+    assert states(host, "notes") == [("1.0.0", False)]
     host.packages.enable("notes")
     versions = []
     case = functions.case(
@@ -138,7 +139,8 @@ def test_a_bundled_package_is_disabled_until_enabled_and_follows_its_extension(
         plugins=["notes"],
     )
     queued = host.tasks.enqueue(case)
-    assert states(upgraded := bundling("1.1.0"), "notes") == [("1.1.0", True)]
+    upgraded = bundling("1.1.0")
+    assert states(upgraded, "notes") == [("1.1.0", True)]
     upgraded.tasks.execute(queued.id)
     assert versions == ["1.0.0"]
     assert states(open_host(), "notes") == []

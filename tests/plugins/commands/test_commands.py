@@ -171,7 +171,7 @@ def test_prune_takes_only_whole_finished_batches_and_stray_files(artemis, open_h
     old = host.tasks.run(functions.case(keeping))
     host.tasks.submit([functions.case(keeping, rounds=2)])
     kept = host.tasks.get(host.tasks.execute(host.tasks.list()[1].id).id)
-    (stray := kept.files[0].path.with_name("stray")).write_text("left by a crash")
+    (stray := kept.files[0].path.with_suffix(".stray")).write_text("left by a crash")
     assert artemis.json("prune") == {"deleted": 0, "unreferenced_bytes": 15}
     assert artemis.json("prune", "--older-than", "1")["deleted"] == 0
     assert artemis.json("prune", "--older-than", "0", "--dry-run")["ids"] == [old.id]
