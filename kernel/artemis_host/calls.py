@@ -90,7 +90,10 @@ class CallPath:
             attempt=attempt,
             source=next(iter(sources.values())),
         )
-        revealed = ledger.mask.reveal(arguments)
+        try:
+            revealed = ledger.mask.reveal(arguments)
+        except ValueError as error:
+            revealed, refusal = {}, refusal or Refusal("invalid_arguments", str(error))
         if package and not refusal:
             refusal = self._refusal(call, package, tool, revealed, sources)
         if refusal or not package:

@@ -55,8 +55,9 @@ class Events:
 
     def announce(self, kind: str, task_id: str, **data: object) -> None:
         """Tell the listeners when the present transaction has been committed."""
-        event = Event(kind, task_id, self._clock.now(), data)
-        self._store.after_commit(lambda: self._deliver(event))
+        if self._listeners or self._plugins.implements(hooks.artemis_event):
+            event = Event(kind, task_id, self._clock.now(), data)
+            self._store.after_commit(lambda: self._deliver(event))
 
     def _deliver(self, event: Event) -> None:
         for plugin, call in self._plugins.each(hooks.artemis_event, self._host, event):

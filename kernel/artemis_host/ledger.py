@@ -64,9 +64,9 @@ class Ledger:
         name, number = self.mask.text(name), self.steps + 1
         with self._core.store.write() as db:
             db.execute(
-                "insert into steps (task_id, number, name, status, started_at)"
-                " values (?, ?, ?, 'running', ?)",
-                (self.task_id, number, name, self._core.clock.seconds()),
+                "insert into steps (task_id, number, name, status, earlier_calls, started_at)"
+                " values (?, ?, ?, 'running', ?, ?)",
+                (self.task_id, number, name, self._calls, self._core.clock.seconds()),
             )
             self._core.events.announce("step.started", self.task_id, number=number, name=name)
         self.steps = number
@@ -132,13 +132,11 @@ class Ledger:
         with core.store.write() as db:
             evidence = tuple(self._insert(db, each, call) for each in files)
             db.execute(
-                "update calls set receipt = ?, ended_at = ?"
-                " where task_id = ? and step = ? and number = ?",
+                "update calls set receipt = ?, ended_at = ? where task_id = ? and number = ?",
                 (
                     dump(fields | {"target": source.target}),
                     now,
                     self.task_id,
-                    self.steps,
                     self._calls,
                 ),
             )
@@ -196,10 +194,10 @@ class Ledger:
             "captured_at": self.mask.text(file.captured_at),
         }
         self._core.blobs.keep(staged)
-        place = (self.steps, self._calls) if call else (None, None)
+        owner = self._calls if call else None
         db.execute(
-            "insert into evidence values (?, ?, ?, ?, ?, ?, ?)",
-            (self.task_id, number, *place, staged.name, dump(details), self._core.clock.seconds()),
+            "insert into evidence values (?, ?, ?, ?, ?, ?)",
+            (self.task_id, number, owner, staged.name, dump(details), self._core.clock.seconds()),
         )
         return self._core.queries.evidence(f"{self.task_id}-e{number}")
 

@@ -42,6 +42,7 @@ def _first_tables(db: Database) -> None:
             task_id text not null references tasks (id) on delete cascade,
             number integer not null, name text not null, status text not null,
             error text not null default '', before integer, after integer,
+            earlier_calls integer not null,
             started_at real not null, ended_at real,
             primary key (task_id, number)) without rowid;
         create table calls (
@@ -50,14 +51,13 @@ def _first_tables(db: Database) -> None:
             request text not null, at_risk text not null, receipt text,
             started_at real not null, ended_at real,
             primary key (task_id, number));
-        create index calls_by_step on calls (task_id, step);
         create table evidence (
             task_id text not null references tasks (id) on delete cascade,
-            number integer not null, step integer, call integer,
+            number integer not null, call integer,
             blob text not null, details text not null, stored_at real not null,
             primary key (task_id, number));
         create index evidence_by_blob on evidence (blob);
-        create index evidence_by_step on evidence (task_id, step);
+        create index evidence_by_call on evidence (task_id, call, number);
         create table footage (
             task_id text not null references tasks (id) on delete cascade,
             source text not null, evidence integer, codec text, gap_reason text,

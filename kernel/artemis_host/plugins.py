@@ -64,6 +64,9 @@ class Plugins:
         except pluggy.PluginValidationError as error:
             raise PluginError(name, str(error)) from error
 
+    def implements(self, hook: Callable[..., object]) -> bool:
+        return bool(getattr(self._manager.hook, hook.__name__).get_hookimpls())
+
     def each(
         self, hook: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
     ) -> Iterator[tuple[str, Callable[[], T]]]:

@@ -35,7 +35,7 @@ from artemis_host.blobs import Blobs
 from artemis_host.secrets import storable
 from artemis_host.store import Connection, Store, moment
 
-_LARGEST = 2**62
+_LARGEST = 2**60
 
 
 class TaskQueries:
@@ -158,7 +158,7 @@ class TaskQueries:
             case, pins = self.submitted(task_id)
             checks = json.loads(rows("select checks from task_details where task_id = ?")[0][0])
             loose = rows(
-                "select * from evidence where task_id = ? and step is null order by number"
+                "select * from evidence where task_id = ? and call is null order by number"
             )
             files = {row["number"]: self._evidence(row) for row in loose}
             footage = rows("select * from footage where task_id = ? order by started_at")
@@ -196,18 +196,23 @@ class TaskQueries:
             )
 
     def _steps(self, db: Connection, task_id: str, limit: int, offset: int) -> tuple[Step, ...]:
-        def rows(table: str, step: str, order: str) -> list[Row]:
-            query = f"select * from {table} where task_id = ? and {step} between ? and ?"
-            span = (task_id, offset + 1, offset + limit)
-            return db.execute(f"{query} order by {order}", span).fetchall()
+        def rows(table: str, column: str, first: int, last: int) -> list[Row]:
+            query = f"select * from {table} where task_id = ? and {column} between ? and ?"
+            return db.execute(
+                f"{query} order by {column}, number", (task_id, first, last)
+            ).fetchall()
 
+        # One step more than was asked for, because it tells where the last one's calls end.
+        found = rows("steps", "number", offset + 1, offset + limit + 1)
+        first_call = found[0]["earlier_calls"] + 1 if found else _LARGEST
+        last_call = found.pop()["earlier_calls"] if len(found) > limit else _LARGEST
         evidence: dict[int, Evidence] = {}
         of_call: defaultdict[int, list[Evidence]] = defaultdict(list)
-        for row in rows("evidence", "step", "step, rowid"):
+        for row in rows("evidence", "call", first_call, last_call):
             evidence[row["number"]] = self._evidence(row)
             of_call[row["call"]].append(evidence[row["number"]])
         of_step: defaultdict[int, list[Call]] = defaultdict(list)
-        for row in rows("calls", "step", "step, rowid"):
+        for row in rows("calls", "number", first_call, last_call):
             of_step[row["step"]].append(_call(row, of_call[row["number"]]))
 
         def picture(number: int | None) -> Evidence | None:
@@ -216,7 +221,7 @@ class TaskQueries:
             return evidence.get(number) or self.evidence(f"{task_id}-e{number}")
 
         steps = []
-        for row in rows("steps", "number", "number"):
+        for row in found:
             calls = of_step[row["number"]]
             main = [call for call in calls if call.effect == "write"] or calls
             steps.append(

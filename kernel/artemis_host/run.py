@@ -243,9 +243,8 @@ class TaskRun:
     def _request(self) -> str | None:
         if self._core.closing.is_set():
             return "cancel"
-        with self._core.store.read() as db:
-            row = db.execute("select request from tasks where id = ?", (self.task_id,)).fetchone()
-        return str(row[0]) if row[0] else None
+        query = "select request from tasks where id = ?"
+        return self._core.store.value(query, self.task_id) or None
 
     def raise_if_stopped(self) -> str | None:
         if self.stopped:

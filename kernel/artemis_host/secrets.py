@@ -97,8 +97,12 @@ class Mask:
         )
 
     def reveal(self, value: Any) -> Any:
-        """Arguments as the tool must receive them."""
+        """Arguments as the tool must receive them. Raises `ValueError` if JSON cannot hold them."""
+        if isinstance(value, float) and not math.isfinite(value):
+            raise ValueError(f"{value} is not a number that JSON can hold")
         if isinstance(value, str):
+            if storable(value) != value:
+                raise ValueError("an argument holds a lone surrogate, which is not text")
             return re.sub(r"\$\{secret\.\w+\}", lambda m: self._values.get(m[0], m[0]), value)
         if isinstance(value, Mapping):
             return {key: self.reveal(item) for key, item in value.items()}

@@ -35,8 +35,8 @@ def finish(
                 error=CallError("interrupted", message, reobserve=True),
             )
             db.execute(
-                "update calls set receipt = ? where task_id = ? and step = ? and number = ?",
-                (dump(receipt_fields(receipt)), task_id, call["step"], call["number"]),
+                "update calls set receipt = ? where task_id = ? and number = ?",
+                (dump(receipt_fields(receipt)), task_id, call["number"]),
             )
             for resource in json.loads(call["at_risk"]):
                 quarantine(core, resource, task_id, message)

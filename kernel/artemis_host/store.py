@@ -6,9 +6,10 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from sqlite_utils import Database
 
@@ -22,8 +23,7 @@ BUSY_SECONDS = 60
 RESERVE_BYTES = 2 * 2**20
 
 
-def dump(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=to_plain)
+dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=to_plain).encode
 
 
 def moment(seconds: float) -> datetime:
@@ -102,47 +102,52 @@ class Store:
         connection.execute("pragma synchronous = full")
         return connection
 
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
+    def _borrow(self) -> Connection:
         if self.closed:
             raise StoreError("the host is closed")
-        with self.explaining():
+        try:
+            return self._idle.pop()
+        except IndexError:
+            with self.explaining():
+                return self._connect()
+
+    def read(self) -> AbstractContextManager[Connection]:
+        joined = self._current.connection
+        return nullcontext(joined) if joined else self._transaction(writing=False)
+
+    def write(self) -> AbstractContextManager[Connection]:
+        joined = self._current.connection
+        assert not joined or self._current.afterwards is not None, "a read cannot become a write"
+        return nullcontext(joined) if joined else self._transaction(writing=True)
+
+    @contextmanager
+    def _transaction(self, writing: bool) -> Iterator[Connection]:
+        afterwards: list[Callable[[], None]] = []
+        with self._writer if writing else nullcontext():
+            connection = self._current.connection = self._borrow()
+            self._current.afterwards = afterwards if writing else None
             try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = self._connect()
-            self._current.connection = connection
-            try:
-                connection.execute(begin)
+                connection.execute("begin immediate" if writing else "begin")
                 yield connection
                 connection.execute("commit")
+            except (sqlite3.DatabaseError, OSError):
+                with self.explaining():
+                    raise
             finally:
-                self._current.connection = None
+                self._current.connection = self._current.afterwards = None
                 connection.rollback()
                 self._idle.append(connection)
-
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        if self._current.connection:
-            yield self._current.connection
-        else:
-            with self._transaction("begin") as connection:
-                yield connection
-
-    @contextmanager
-    def write(self) -> Iterator[Connection]:
-        if self._current.connection:
-            assert self._current.afterwards is not None, "a read cannot turn into a write"
-            yield self._current.connection
-            return
-        afterwards = self._current.afterwards = []
-        try:
-            with self._writer, self._transaction("begin immediate") as connection:
-                yield connection
-        finally:
-            self._current.afterwards = None
         for callback in afterwards:
             callback()
+
+    def value(self, query: str, *parameters: object) -> Any:
+        """The one value that a query gives. Without a transaction, it is cheap enough to poll."""
+        connection = self._current.connection or self._borrow()
+        try:
+            return connection.execute(query, parameters).fetchall()[0][0]
+        finally:
+            if connection is not self._current.connection:
+                self._idle.append(connection)
 
     def after_commit(self, callback: Callable[[], None]) -> None:
         assert self._current.afterwards is not None
