@@ -7,6 +7,7 @@ import hashlib
 import itertools
 import json
 import os
+import re
 import traceback
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
@@ -23,6 +24,11 @@ from artemis_hookspecs.plain import to_plain
 from artemis_hookspecs.receipts import Attachment, CallError, EvidenceKind, Receipt, Role, View
 
 ToolFunction = TypeVar("ToolFunction", bound=Callable[..., Receipt])
+
+# What no common file system accepts, so that an exported task opens everywhere.
+_UNPORTABLE_NAME = re.compile(
+    r'[\x00-\x1f\x7f/\\:*?"<>|]|^[. ]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE
+)
 
 
 class Refused(Exception):
@@ -66,6 +72,24 @@ def attach(
         metadata=metadata or {},
         view=view,
     )
+
+
+def claim_screenshot(filename: str) -> str:
+    """The name, ending in `.png`, for a screenshot that a caller wants saved; once per task.
+
+    Raises `Refused` with `invalid_filename` or `file_exists`.
+    """
+    name = filename if filename.lower().endswith(".png") else f"{filename}.png"
+    if _UNPORTABLE_NAME.search(filename) or len(name.encode()) > 255:
+        raise Refused("invalid_filename", f"{filename!r} is not a plain file name like a.png")
+    key = hashlib.sha256(name.casefold().encode()).hexdigest()
+    try:
+        # An empty folder outlasts a pause, and is no file of the task.
+        Path(os.environ["ARTEMIS_TRACE"], "screenshots", key).mkdir(parents=True)
+    except FileExistsError:
+        message = f"this task already has a screenshot '{name}'; choose another name"
+        raise Refused("file_exists", message) from None
+    return name
 
 
 class ToolServer:

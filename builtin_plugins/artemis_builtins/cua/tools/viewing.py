@@ -1,8 +1,6 @@
 """Finding, observing, saving and activating windows."""
 
-import hashlib
 import os
-import re
 from pathlib import Path
 
 from attrs import evolve
@@ -10,12 +8,7 @@ from attrs import evolve
 from artemis_builtins.cua.action import conclude, confirmed
 from artemis_builtins.cua.desktop import Desktop
 from artemis_hookspecs import Attachment, Receipt
-from artemis_hookspecs.toolkit import Refused
-
-# What no common file system accepts, so that an exported task opens everywhere.
-UNPORTABLE_NAME = re.compile(
-    r'[\x00-\x1f\x7f/\\:*?"<>|]|^[. ]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE
-)
+from artemis_hookspecs.toolkit import claim_screenshot
 
 
 def reading(summary: str, data: dict[str, object], *attachments: Attachment) -> Receipt:
@@ -60,20 +53,10 @@ class Viewing:
         return conclude(desktop, window, confirmed(f"Activated '{window.title}'"), attachment)
 
     def save_screenshot(self, pid: int, window_id: int, filename: str) -> Receipt:
-        name = filename if filename.lower().endswith(".png") else f"{filename}.png"
-        if UNPORTABLE_NAME.search(filename) or len(name.encode()) > 255:
-            raise Refused("invalid_filename", f"{filename!r} is not a plain file name like a.png")
-        trace = Path(os.environ["ARTEMIS_TRACE"])
-        claim = trace / "screenshots" / hashlib.sha256(name.casefold().encode()).hexdigest()
         picture = self._desktop.picture(self._desktop.window(pid, window_id))
-        try:
-            # An empty folder outlasts a pause, and is no file of the task.
-            claim.mkdir(parents=True)
-        except FileExistsError:
-            message = f"this task already has a screenshot '{name}'; choose another name"
-            raise Refused("file_exists", message) from None
+        name = claim_screenshot(filename)
         saved = picture.attach(self._desktop.new_id(), "output", name)
-        if (trace / saved.path).read_bytes() != picture.png:
+        if Path(os.environ["ARTEMIS_TRACE"], saved.path).read_bytes() != picture.png:
             raise OSError(f"'{name}' was not written whole")
         size = {"width": picture.width, "height": picture.height}
         data: dict[str, object] = {"filename": name, "sha256": saved.sha256, **size}
