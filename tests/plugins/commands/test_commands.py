@@ -165,9 +165,11 @@ def test_a_malformed_manifest_exits_2_and_installs_nothing(artemis, tmp_path, ho
 
 def test_prune_takes_only_whole_finished_batches_and_stray_files(artemis, open_host, functions):
     host = open_host(plugins=[functions])
-    keeping = lambda run: (
-        run.attach(run.task_id.encode(), name="a", media_type="text/plain") and Verdict("failed")
-    )
+
+    def keeping(run):
+        run.attach(run.task_id.encode(), name="a", media_type="text/plain")
+        return Verdict("failed")
+
     old = host.tasks.run(functions.case(keeping))
     host.tasks.submit([functions.case(keeping, rounds=2)])
     kept = host.tasks.get(host.tasks.execute(host.tasks.list()[1].id).id)
