@@ -37,7 +37,8 @@ def artemis_settings() -> list[Setting]:
 
 @hookimpl
 def artemis_catalogs() -> list[Path]:
-    return [Path(__file__).with_name("locale")]
+    locale = Path(__file__).with_name("locale")
+    return [locale, locale / "declared"]
 
 
 @hookimpl

@@ -1,6 +1,5 @@
 """Which pictures a step shows, and where its action is marked on them."""
 
-import math
 from collections.abc import Sequence
 
 from attrs import frozen
@@ -65,7 +64,7 @@ def _is_point(value: object) -> bool:
     return (
         isinstance(value, list | tuple)
         and len(value) == 2
-        and all(type(number) in (int, float) and math.isfinite(number) for number in value)
+        and all(type(number) in (int, float) and abs(number) < 10**6 for number in value)
     )
 
 

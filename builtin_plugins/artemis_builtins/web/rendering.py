@@ -52,7 +52,8 @@ class Templates:
         environment.install_gettext_translations(translations, newstyle=True)  # type: ignore[attr-defined]
         environment.globals.update(
             label=partial(self._messages.label, language=language),
-            translate=translations.gettext,
+            # The empty text is the key of a catalog's header.
+            translate=lambda text: text and translations.gettext(text),
             menu=self._menu,
             language_is_free=lambda: self._host.settings.get("language") == "auto",
             file_address=self.files.address,

@@ -31,6 +31,7 @@ def test_the_link_signs_in_and_leaves_no_secret_in_the_address(browser, address,
         page.get_by_label("language").select_option("zh")
         page.locator("form", has=page.get_by_label("language")).get_by_role("button").click()
         expect(page.locator("h1")).to_have_text("设置")
+        expect(page.get_by_text("一个任务的最大步骤数")).to_be_visible()
         button(page, "恢复默认").click()
         expect(page.locator("h1")).to_have_text("Settings")
 

@@ -46,6 +46,16 @@ def test_a_missing_picture_is_stated_and_a_hash_is_never_a_point(page, stage):
     expect(page.locator(".marks")).to_have_count(0)
 
 
+@pytest.mark.parametrize("point", [[10**400, 1], [True, False], [1], "12", {"x": 1, "y": 2}])
+def test_a_malformed_point_is_left_out(stage, api, point):
+    def play(_run):
+        stage.click(stage.shot("after", picture(), point=point))
+
+    html = api.get(f"/tasks/{stage.run(play).id}").text
+    assert 'alt="Step 1: After"' in html
+    assert "<circle" not in html
+
+
 def test_auxiliary_calls_are_folded_but_failures_and_retries_never(page, stage):
     def play(run):
         error = CallError("busy", "窗口正忙", retryable=True)

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import signed_in
+from tests.support.browser import serious_violations, signed_in
 from tests.support.console import nothing_written, running, save_review, stored_review
 
 SAVES = "**/api/task-extensions/*/task-review"
@@ -140,7 +140,8 @@ def test_two_tabs_in_conflict_keep_both_texts(form, tasks, saved, refresh):
     assert late.page.url.endswith(tasks[0].id)
 
     if refresh == "reload":
-        late.page.once("dialog", lambda dialog: dialog.accept())
+        late.page.on("dialog", lambda dialog: dialog.accept())
+        late.page.reload()
         late.page.reload()
     else:
         late.press("Refresh and compare")
@@ -148,6 +149,7 @@ def test_two_tabs_in_conflict_keep_both_texts(form, tasks, saved, refresh):
     expect(late.note).to_have_value("from B")
     expect(late.other_note).to_have_value("untouched by B")
     assert saved()["values"]["execution_note"] == "from A"
+    assert serious_violations(late.page) == []
     late.press("Keep both")
     late.reaches("saved")
     assert saved()["values"]["execution_note"] == "from A\nfrom B"
@@ -159,6 +161,15 @@ def test_a_refused_value_can_be_corrected(form, saved):
     form.note.fill("😀" * 2000)
     form.reaches("saved")
     assert len(saved()["values"]["execution_note"]) == 2000
+
+
+def test_input_that_cannot_be_saved_can_be_discarded(form, host, tasks):
+    host.packages.disable("task-review")
+    form.note.fill("太迟了")
+    expect(form.status).to_contain_text("no longer enabled")
+    form.press("Discard my changes")
+    form.press("Next")
+    form.page.wait_for_url(f"**/{tasks[1].id}")
 
 
 def test_switching_saves_first_and_keeps_the_panel_open(form, tasks, saved):

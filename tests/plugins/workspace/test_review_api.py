@@ -1,8 +1,10 @@
 import json
+import re
 import sqlite3
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 from threading import Barrier, Event
 
 import docx
@@ -124,6 +126,14 @@ def test_a_malformed_save_is_refused_before_the_task_is_looked_up(api, change):
     body = {"values": {}, "expected_revision": 0, "request_id": REQUEST} | change
     reply = api.put("/api/task-extensions/none/task-review", content=json.dumps(body))
     assert refusal(reply) == (422, "invalid_request")
+
+
+def test_the_manuals_package_takes_the_manuals_request(host, api, task):
+    manual = Path(__file__).parents[3].joinpath("docs", "review.md").read_text(encoding="utf-8")
+    package, request = re.findall(r"```json\n(.*?)```", manual, re.DOTALL)
+    install(host, json.loads(package))
+    api.put(f"/api/task-extensions/{task.id}/triage", content=request)
+    assert stored_review(api, task, "triage")["values"] == {"cause": "Lab", "note": ""}
 
 
 class SlowFormat:

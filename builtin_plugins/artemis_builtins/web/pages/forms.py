@@ -1,6 +1,6 @@
 """The pages that start tasks and change the host."""
 
-from artemis_builtins.web.api.administration import resource_state, setting_states
+from artemis_builtins.web.api.administration import SettingState, resource_state, setting_states
 from artemis_builtins.web.api.starting import start_options
 from artemis_builtins.web.rendering import TEMPLATES
 from artemis_hookspecs import HostAPI, Page
@@ -17,8 +17,11 @@ class FormPages:
         return page.render(TEMPLATES / "resources.html", state=resource_state(self._host))
 
     def settings(self, page: Page) -> str:
+        groups: dict[str, list[SettingState]] = {"": []}
+        for setting in setting_states(self._host):
+            groups.setdefault(setting.key.rpartition(".")[0], []).append(setting)
         return page.render(
             TEMPLATES / "settings.html",
-            settings=setting_states(self._host),
+            groups=groups,
             packages=self._host.packages.list(),
         )

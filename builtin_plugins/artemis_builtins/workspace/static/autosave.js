@@ -36,6 +36,12 @@ export class Autosave extends EventTarget {
     return Object.fromEntries(entries.filter(([id, value]) => value !== this.stored.values[id]));
   }
 
+  /** What `restore` takes. An undecided field has no base, so that it clashes again. */
+  get draft() {
+    const undecided = Object.fromEntries([...this.clashes.keys()].map((id) => [id, null]));
+    return { changes: this.changes, base: { ...this.stored.values, ...undecided } };
+  }
+
   get unsaved() {
     return this.#request !== null || Object.keys(this.changes).length > 0;
   }
@@ -111,6 +117,14 @@ export class Autosave extends EventTarget {
     Object.assign(this.values, Object.fromEntries(known));
     this.#merge(latest, start);
     this.#settle(this.unsaved ? "restored" : "untouched");
+  }
+
+  /** The way out when a save cannot succeed. */
+  discard() {
+    this.values = { ...this.stored.values };
+    this.clashes.clear();
+    this.#merge(this.stored, this.values);
+    this.#settle("untouched");
   }
 
   decide(id, value) {

@@ -49,13 +49,19 @@ export function connect(form) {
     if (status.textContent !== lines.join("\n")) status.textContent = lines.join("\n");
     status.dataset.state = review.state;
     form.querySelector(".compare").hidden = !review.inConflict;
+    form.querySelector(".discard").hidden = !["failed", "restored"].includes(review.state);
     if (failure) reveal(form);
+    if (review.state === "clash" && !form.querySelector("textarea:focus")) showClash();
+  }
+
+  function showClash() {
+    reveal(form);
+    form.querySelector(".clash:not([hidden])").scrollIntoView({ block: "nearest" });
   }
 
   // Unsaved input outlives a reload, which is what most people answer a conflict with.
   function keepDraft() {
-    const draft = { changes: review.changes, base: review.stored.values };
-    if (review.unsaved) sessionStorage.setItem(draftKey, JSON.stringify(draft));
+    if (review.unsaved) sessionStorage.setItem(draftKey, JSON.stringify(review.draft));
     else sessionStorage.removeItem(draftKey);
   }
 
@@ -66,7 +72,7 @@ export function connect(form) {
 
   async function saveNow() {
     stopWaiting();
-    const saved = !review.unsaved || (await review.save());
+    const saved = review.state === "untouched" || (await review.save());
     if (!saved) reveal(form);
     return saved;
   }
@@ -113,6 +119,7 @@ export function connect(form) {
     if (button?.matches(".segments > *")) choose(button);
     else if (button?.matches("[data-keep]")) decide(button);
     else if (button?.matches(".compare")) review.compare();
+    else if (button?.matches(".discard")) review.discard();
     else if (button?.dataset.go) leave(button.dataset.go);
   });
   form.addEventListener("keydown", (event) => {
