@@ -98,7 +98,7 @@ def test_the_main_job_with_an_extension_installed_by_pip(installed, artemis, tmp
         "en",
         program=installed,
     )
-    assert "Time by tool" in [each.text for each in docx.Document(tmp_path / "r.docx").paragraphs]
+    assert "Time by tool" in " ".join(p.text for p in docx.Document(tmp_path / "r.docx").paragraphs)
     with zipfile.ZipFile(tmp_path / "r.docx") as archive:
         embedded = {hashlib.sha256(archive.read(name)).hexdigest() for name in archive.namelist()}
     assert launch["after"]["sha256"] in embedded

@@ -7,7 +7,7 @@ answer that is not None. Contributions with the same name are an error that name
 
 # mypy: disable-error-code="empty-body"
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,7 @@ from artemis_hookspecs.manifest import Manifest, Package
 from artemis_hookspecs.receipts import Attachment
 from artemis_hookspecs.recording import FrameSource, Recording
 from artemis_hookspecs.records import Call, Event, Gap, Segment, Source, Task, TaskRecord
-from artemis_hookspecs.report import ReportFormat, Section
+from artemis_hookspecs.report import ReportFormat, Section, TaskColumn
 from artemis_hookspecs.running import Refusal, Resource, Run, Runner, ToolSession
 from artemis_hookspecs.services import HostAPI
 from artemis_hookspecs.web import NavigationLink, TaskView, TaskViewPart
@@ -172,6 +172,16 @@ def artemis_report_sections(host: HostAPI, task: TaskRecord, language: str) -> I
     """Add sections to a task's page and to every report.
 
     If it raises, the export fails and the page shows the error, both naming the plugin.
+    """
+
+
+@hookspec
+def artemis_report_columns(
+    host: HostAPI, tasks: Sequence[Task], language: str
+) -> Iterable[TaskColumn]:
+    """Add a value for each task to a report's summary, such as a review field.
+
+    If it raises, the export fails, naming the plugin.
     """
 
 

@@ -76,6 +76,9 @@ class Tasks(Protocol):
     def attend(self, batch_id: str) -> AbstractContextManager[None]:
         """Mark a batch as being worked through, so that later tasks wait for its queued ones."""
 
+    def attended(self, task_id: str) -> bool:
+        """Whether a live process is running the task, or will when its turn comes."""
+
     def needs(self, task_ids: Sequence[str]) -> Mapping[str, Mapping[str, bool]]:
         """For each task, its resources' keys and whether other tasks compete for each."""
 

@@ -79,6 +79,10 @@ class TaskService(TaskQueries):
                 raise ConflictError(f"batch {batch_id} is already being run") from None
             yield
 
+    def attended(self, task_id: str) -> bool:
+        task = self.summary(task_id)
+        return not task.finished and any(map(self._locks.held, {task.id, task.batch_id or task.id}))
+
     def needs(self, task_ids: Sequence[str]) -> Mapping[str, Mapping[str, bool]]:
         query = "select resource, shared from claims where task_id = ?"
         with self._store.read() as db:
@@ -162,8 +166,7 @@ class TaskService(TaskQueries):
                 [target] if isinstance(target, Task) else self.list(TaskFilter(batch_id=target.id))
             )
             for task in tasks:
-                waiting = not task.finished and self._locks.held(task.batch_id or task.id)
-                if waiting or (task.started_at and not task.finished):
+                if self.attended(task.id) or (task.started_at and not task.finished):
                     raise ConflictError(f"task {task.id} is {task.status}; cancel it first")
                 query = "select blob from evidence where task_id = ?"
                 blobs.update(blob for (blob,) in db.execute(query, (task.id,)))
