@@ -1,0 +1,167 @@
+"""The phone's controls, read with `uiautomator dump` and given the roles of every visual tool."""
+
+import re
+import secrets
+from collections.abc import Iterator
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from attrs import field, frozen
+
+from artemis_builtins.android.adb import Interrupted, Phone
+
+MAX_CONTROLS = 3000
+MAX_DEPTH = 200
+DUMP_SECONDS = 25
+# The first whose pattern ends the class's name.
+_ROLES = {
+    "textbox": "EditText|AutoCompleteTextView",
+    "checkbox": "CheckBox|CheckedTextView",
+    "radio": "RadioButton",
+    "switch": "Switch|SwitchCompat|ToggleButton",
+    "button": "Button",
+    "combobox": "Spinner",
+    "spinbutton": "NumberPicker",
+    "slider": "SeekBar|RatingBar",
+    "progressbar": "ProgressBar",
+    "text": "TextView",
+    "image": "ImageView|Image",
+    "list": "ListView|RecyclerView|GridView",
+    "tablist": "TabWidget|TabLayout",
+    "tab": "Tab",
+    "toolbar": "Toolbar",
+    "document": "WebView",
+    "dialog": "Dialog",
+    "menuitem": "MenuItem",
+}
+
+
+class Box(NamedTuple):
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def centre(self) -> tuple[int, int]:
+        return (self.left + self.right) // 2, (self.top + self.bottom) // 2
+
+
+@frozen
+class Control:
+    """Two are equal if tapping one is tapping the other."""
+
+    role: str
+    name: str
+    id: str
+    box: Box
+    enabled: bool
+    value: str | None = field(eq=False)
+    secret: bool = field(eq=False)
+    checked: bool = field(eq=False)
+    selected: bool = field(eq=False)
+    focused: bool = field(eq=False)
+    parent: int | None = field(eq=False)
+
+
+@frozen
+class Hierarchy:
+    controls: tuple[Control, ...] = ()
+    rotation: int | None = None
+    truncated: bool = False
+    failure: str = ""
+    """Why there are no controls, if they could not be read."""
+
+    @property
+    def focused_field(self) -> Control | None:
+        return next((c for c in self.controls if c.focused and c.role == "textbox"), None)
+
+
+def read_hierarchy(phone: Phone) -> Hierarchy:
+    # A dump can fail with status 0 and write nothing, so no name is ever used twice.
+    path = f"/data/local/tmp/artemis-{secrets.token_hex(8)}.xml"
+    try:
+        dump = phone.run("uiautomator", "dump", path, timeout=DUMP_SECONDS)
+    except Interrupted as error:
+        if error.code != "device_timeout":
+            raise
+        return Hierarchy(failure=str(error))
+    file = phone.run("cat", path)
+    if file.status:
+        return Hierarchy(failure=f"uiautomator wrote no dump: {dump.words}")
+    phone.run("rm", "-f", path)
+    return parse(file.stdout)
+
+
+def parse(xml: bytes) -> Hierarchy:
+    controls: list[Control] = []
+    truncated = False
+
+    def visit(node: ElementTree.Element, parent: int | None, depth: int, in_list: bool) -> None:
+        nonlocal truncated
+        if depth > MAX_DEPTH or len(controls) >= MAX_CONTROLS:
+            truncated = True
+            return
+        control = _control(node, parent, in_list)
+        if control.role not in ("group", "text", "image") or control.name or control.id:
+            parent = len(controls)
+            controls.append(control)
+        for child in node:
+            visit(child, parent, depth + 1, control.role == "list")
+
+    try:
+        root = ElementTree.fromstring(xml)
+        for window in root:
+            visit(window, None, 0, False)
+        rotation = int(root.attrib["rotation"]) * 90
+    except (ElementTree.ParseError, KeyError, ValueError, TypeError) as error:
+        return Hierarchy(failure=f"the dump cannot be read: {error}")
+    if not len(root):
+        return Hierarchy(failure="the dump is empty")
+    return Hierarchy(tuple(controls), rotation, truncated)
+
+
+def _control(node: ElementTree.Element, parent: int | None, in_list: bool) -> Control:
+    def has(state: str) -> bool:
+        return node.get(state) == "true"
+
+    text, description, hint = (node.get(key, "") for key in ("text", "content-desc", "hint"))
+    role, name, value = _role(node, in_list), text or description, None
+    if role == "textbox":
+        # An empty field shows its hint as its text.
+        name, value = description or hint, "" if text == hint else text
+    elif role == "button" and not name and len(labels := list(_labels(node))) == 1:
+        name = labels[0]
+    return Control(
+        role,
+        name if role == "textbox" or not has("password") else description,
+        node.get("resource-id", "").rpartition(":id/")[2],
+        Box(*map(int, re.findall(r"-?\d+", node.attrib["bounds"]))),
+        node.get("enabled") != "false",
+        None if has("password") else value,
+        has("password"),
+        has("checked"),
+        has("selected"),
+        has("focused"),
+        parent,
+    )
+
+
+def _role(node: ElementTree.Element, in_list: bool) -> str:
+    kind = node.get("class", "")
+    role = next((r for r, ending in _ROLES.items() if re.search(f"({ending})$", kind)), "group")
+    if role not in ("group", "text", "image"):
+        return role
+    if node.get("checkable") == "true":
+        return "checkbox"
+    if in_list:
+        return "listitem"
+    if node.get("clickable") == "true":
+        return "button"
+    return "text" if role == "group" and node.get("text") else role
+
+
+def _labels(node: ElementTree.Element) -> Iterator[str]:
+    for each in node.iter():
+        if each.get("text") and each.get("password") != "true":
+            yield each.attrib["text"]

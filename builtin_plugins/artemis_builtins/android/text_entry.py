@@ -1,0 +1,90 @@
+"""The two ways that text gets into a phone: key events, and uiautomator2's input method."""
+
+import base64
+import re
+import time
+import unicodedata
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from artemis_builtins.android.action import Action, Failed
+from artemis_builtins.android.adb import Interrupted, Phone, Unreachable
+from artemis_hookspecs.toolkit import Refused
+
+INPUT_METHOD = "com.github.uiautomator/.AdbKeyboard"
+INSTALL_ADVICE = (
+    "install the input method of uiautomator2 on the phone: "
+    "`adb install app-uiautomator.apk`, a file in that PyPI package's `assets` folder"
+)
+_KEYS = {"\n": "KEYCODE_ENTER", "\t": "KEYCODE_TAB"}
+_PIECE = 200
+_BIND_SECONDS = 5
+
+
+def has_input_method(phone: Phone) -> bool:
+    return INPUT_METHOD in phone.run("ime", "list", "-s", "-a").text.split()
+
+
+class Entry:
+    """A text and its way in. Making one sends nothing, and refuses what cannot be typed whole."""
+
+    def __init__(self, phone: Phone, text: str, *, into_field: bool) -> None:
+        self.text = text.replace("\r\n", "\n")
+        for character in self.text:
+            if character not in _KEYS and unicodedata.category(character) in ("Cc", "Cs"):
+                raise Refused("invalid_text", f"U+{ord(character):04X} cannot be typed")
+        # Even ASCII goes this way into a field: a Pinyin keyboard would compose key events.
+        wanted = bool(self.text) and (into_field or not self.text.isascii())
+        self._by_input_method = wanted and has_input_method(phone)
+        if not (self._by_input_method or self.text.isascii()):
+            message = f"adb types only ASCII; for other text, {INSTALL_ADVICE}"
+            raise Refused("unicode_unavailable", message)
+
+    def send(self, action: Action) -> None:
+        with ExitStack() as stack:
+            if self._by_input_method:
+                stack.enter_context(_input_method(action))
+            for piece in re.findall(rf"[\n\t]|[^\n\t]{{1,{_PIECE}}}", self.text):
+                if piece in _KEYS:
+                    action.input("keyevent", _KEYS[piece])
+                elif self._by_input_method:
+                    _commit(action, piece)
+                else:
+                    # `input text` turns %s into a space, and has no escape for it.
+                    for part in re.split(r"(?<=%)(?=s)", piece):
+                        action.input("text", part)
+
+
+@contextmanager
+def _input_method(action: Action) -> Iterator[None]:
+    """Use the input method, then give the user's own keyboard back."""
+    phone = action.phone
+    own = phone.run("settings", "get", "secure", "default_input_method").text.strip()
+    enabled = INPUT_METHOD in phone.run("ime", "list", "-s").text.split()
+    try:
+        for verb in ("enable", "set"):
+            if (output := action.send("ime", verb, INPUT_METHOD)).status:
+                raise Failed("input_rejected", f"the input method did not start: {output.words}")
+        yield
+    finally:
+        # A phone that has gone is reported by whatever was under way.
+        with suppress(Unreachable, Interrupted):
+            if "/" in own:
+                phone.run("ime", "set", own)
+            if not enabled:
+                phone.run("ime", "disable", INPUT_METHOD)
+
+
+def _commit(action: Action, text: str) -> None:
+    command = ("am", "broadcast", "-a", "ADB_KEYBOARD_INPUT_TEXT", "--es", "text")
+    deadline = time.monotonic() + _BIND_SECONDS
+    while True:
+        output = action.send(*command, base64.b64encode(text.encode()).decode())
+        if "result=-1" in output.text:
+            action.note_effect()
+            return
+        # A bare 0 says that nothing received it, as just after the switch. All else is final.
+        if not output.text.rstrip().endswith("result=0") or time.monotonic() > deadline:
+            message = f"the input method did not take the text; is a field focused? {output.words}"
+            raise Failed("input_rejected", message)
+        time.sleep(0.1)

@@ -1,0 +1,87 @@
+import string
+
+import pytest
+
+from tests.support.android.device import INPUT_METHOD, OWN_KEYBOARD
+from tests.support.android.screens import LAUNCHER
+from tests.support.live_task import ending
+
+AWKWARD = f"-x 100%s %%s $(echo a) `b` a  b\n{string.punctuation}{'0123456789' * 30}"
+
+
+@pytest.mark.parametrize("api_level", [28, 35])
+def test_ascii_arrives_whole_whatever_it_means_to_a_shell(notes, device, api_level):
+    device.keyboards, device.api_level = {OWN_KEYBOARD}, api_level
+    notes.call("observe")
+    notes.on("note", "click")
+    call = notes.call("type_text", text=AWKWARD)
+    assert (device.front["note"].text, call.verified) == (AWKWARD, True)
+
+    assert notes.on("note", "set_value", value="short").verified
+    assert device.front["note"].text == "short"
+    assert notes.on("note", "set_value", value="").outcome == "completed"
+    assert device.front["note"].text == ""
+
+
+def test_chinese_goes_through_the_input_method_and_the_keyboard_is_given_back(notes, device):
+    notes.on("note", "click")
+    unbound = iter(["Broadcast completed: result=0\n"])
+    device.faults = {"am broadcast": lambda _stream: next(unbound, None)}
+    call = notes.call("type_text", text="你好，世界 😀\r\n'%s'")
+
+    assert (device.front["note"].text, call.verified) == ("你好，世界 😀\n'%s'", True)
+    assert (device.keyboard, device.enabled_keyboards) == (OWN_KEYBOARD, {OWN_KEYBOARD})
+
+    device.faults = {"am broadcast": lambda _stream: 'completed: result=0, data="no field"\n'}
+    assert ending(notes.call("type_text", text="再见")) == ("failed", "input_rejected")
+    assert device.keyboard == OWN_KEYBOARD
+
+
+def test_text_with_no_way_in_is_refused_before_anything_is_touched(notes, device):
+    device.keyboards.remove(INPUT_METHOD)
+    for call in (notes.call("type_text", text="abc你好"), notes.on("note", "set_value", value="é")):
+        assert ending(call) == ("not_executed", "unicode_unavailable")
+        assert "adb install" in call.error.message
+    assert ending(notes.call("type_text", text="a\0b")) == ("not_executed", "invalid_text")
+    assert ending(notes.on("status", "set_value", value="a")) == ("not_executed", "not_settable")
+    assert device.inputs == []
+
+
+def test_dropped_characters_make_the_receipt_partial(notes, device):
+    notes.on("note", "set_value", value="abab")
+    for device.dropped, text in [("3", "12345"), ("界", "世界"), ("xyz", "xyz")]:
+        assert ending(notes.call("type_text", text=text)) == ("partial", "text_mismatch")
+    assert ending(notes.on("note", "set_value", value="axe")) == ("partial", "text_mismatch")
+
+    device.dropped = "ae"
+    assert not notes.call("type_text", text="ae").verified
+
+
+def test_a_password_is_typed_but_not_claimed_to_be_read_back(notes, device):
+    device.front["pin"].text = "0000"
+    call = notes.on("pin", "set_value", value="4711")
+    assert (call.outcome, call.verified, device.front["pin"].text) == ("completed", False, "4711")
+
+
+def test_a_value_is_not_typed_into_another_field(notes, device):
+    notes.on("pin", "click")
+    device.faults = {"input tap": lambda _stream: ""}
+    assert ending(notes.on("note", "set_value", value="a")) == ("partial", "focus_failed")
+    assert device.front["pin"].text == ""
+
+
+def test_keys_are_sent_by_their_android_names(notes, device):
+    for key in ("Backspace", "Recents", "?"):
+        notes.call("press_key", key=key)
+    notes.call("press_key", key="a", modifiers=["ctrl"])
+    device.api_level = 30
+    assert ending(notes.call("press_key", key="a", modifiers=["ctrl"]))[1] == "invalid_key"
+    assert ending(notes.call("press_key", key="Power"))[1] == "invalid_key"
+    assert notes.call("press_key", key="home").data["window"]["app"] == LAUNCHER
+    assert device.inputs == [
+        ["keyevent", "KEYCODE_DEL"],
+        ["keyevent", "KEYCODE_APP_SWITCH"],
+        ["text", "?"],
+        ["keycombination", "KEYCODE_CTRL_LEFT", "KEYCODE_A"],
+        ["keyevent", "KEYCODE_HOME"],
+    ]
