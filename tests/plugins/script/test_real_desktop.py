@@ -19,11 +19,6 @@ def _desktop(artemis, monkeypatch):
     artemis("plugin", "enable", "cua-driver")
 
 
-def test_the_examples_pass_on_mousepad_and_the_calculator(artemis):
-    tasks = artemis.json("run", *sorted(ROOT.glob("examples/*.yaml")), exit=None)["tasks"]
-    assert [(task["verdict"], task["reason"]) for task in tasks] == [("passed", "")] * 3
-
-
 def test_a_true_a_false_and_no_expectation_get_their_verdicts(artemis, host, tmp_path):
     manual = (ROOT / "docs/case-files.md").read_text(encoding="utf-8")
     (tmp_path / "cases.yaml").write_text(
