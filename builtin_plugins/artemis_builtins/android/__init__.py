@@ -30,6 +30,11 @@ def artemis_packages() -> Iterable[Path]:
 
 
 @hookimpl
+def artemis_catalogs() -> Iterable[Path]:
+    yield Path(__file__).with_name("locale")
+
+
+@hookimpl
 def artemis_settings() -> Iterable[Setting]:
     yield Setting("android.server", "127.0.0.1:5037", "Host and port of a running adb server")
     yield Setting("android.serial", "", "The phone for cases that name none; empty: the only one")

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Sequence
 
-from artemis_builtins.android import display
+from artemis_builtins.android import display, gaps
 from artemis_builtins.android.adb import Interrupted, Phone, Server, Unreachable
-from artemis_builtins.android.screenrecord import Broken, Ended, RecordingFault, Screenrecord
+from artemis_builtins.android.screenrecord import Ended, RecordingFault, Screenrecord
 from artemis_hookspecs import Frame, NoPicture
 
 TIME_LIMIT = 180
@@ -24,7 +24,7 @@ class ScreenCapture:
         self._rotation: int | None = None
         self._looked_at = self._next_start = 0.0
         self._vouched = time.monotonic()
-        self._gap: NoPicture | None = NoPicture(self._vouched, "screenrecord was starting")
+        self._gap: NoPicture | None = None
 
     def read(self, timeout: float) -> Frame | NoPicture | None:
         asked_at = time.monotonic()
@@ -32,8 +32,8 @@ class ScreenCapture:
             frame = self._next_frame(timeout)
         except (Unreachable, Interrupted) as loss:
             self._next_start = time.monotonic() + LOOK_SECONDS
-            return self._stop(str(loss))
-        except (Ended, Broken) as end:
+            return self._stop(f"{gaps.AWAY}: {loss}")
+        except Ended as end:
             return self._stop(str(end))
         if frame:
             self._gap = None
@@ -67,7 +67,7 @@ class ScreenCapture:
         self._looked_at = time.monotonic()
         # screenrecord would keep its first canvas, and shrink the turned screen to fit.
         if display.rotation(self._phone) != self._rotation:
-            raise Ended("screenrecord was restarted because the screen turned")
+            raise Ended(gaps.TURNED)
 
     def _start(self) -> Screenrecord:
         self._rotation, self._looked_at = display.rotation(self._phone), time.monotonic()

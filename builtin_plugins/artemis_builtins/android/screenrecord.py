@@ -11,6 +11,7 @@ from queue import Empty, SimpleQueue
 import av
 from av.codec.context import Flags
 
+from artemis_builtins.android import gaps
 from artemis_builtins.android.adb import EXIT, STDERR, Interrupted, Phone
 from artemis_hookspecs import Frame
 
@@ -30,10 +31,6 @@ class RecordingFault(Exception):
 
 class Ended(Exception):
     """The run is over, and the next can start."""
-
-
-class Broken(Exception):
-    """A frame was damaged, and with it all that follow in this run."""
 
 
 class Screenrecord:
@@ -64,7 +61,7 @@ class Screenrecord:
             try:
                 if not self._take_arrival(deadline):
                     break
-            except (Ended, Broken, RecordingFault, Interrupted) as ending:
+            except (Ended, RecordingFault, Interrupted) as ending:
                 self._ending = ending
         frame, self._newest = self._newest, None
         if self._ending and not frame:
@@ -126,7 +123,8 @@ class Screenrecord:
 
     def _damage(self) -> Exception:
         if self._decoded:
-            return Broken("screenrecord was restarted after a damaged frame")
+            # Every later frame of this run would build on it.
+            return Ended(gaps.DAMAGED)
         return RecordingFault("what screenrecord sent is not video")
 
     def _check_clock(self) -> None:
@@ -144,4 +142,4 @@ class Screenrecord:
         if status or lasted < self._time_limit * 0.9:
             after = f"after {lasted:.1f} of {self._time_limit} s"
             return RecordingFault(f"{ended} {after}. {said}".strip())
-        return Ended(f"screenrecord was restarted at its limit of {self._time_limit} s")
+        return Ended(f"{gaps.TIME_LIMIT}: {self._time_limit} s")

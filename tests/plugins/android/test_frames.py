@@ -1,4 +1,4 @@
-import os
+import random
 import time
 from contextlib import ExitStack, closing
 
@@ -47,7 +47,7 @@ def test_recording_goes_on_past_the_time_limit_with_a_gap_that_says_so(capture):
     source = capture(time_limit=1)
     first = next_answer(source, Frame)
     gap = next_answer(source, NoPicture)
-    assert "limit of 1 s" in gap.reason
+    assert "time limit: 1 s" in gap.reason
     assert first.at <= gap.since < next_answer(source, Frame).at
 
 
@@ -76,7 +76,9 @@ def test_half_a_frame_is_never_shown(capture, device):
         device.faults.clear()
         encode = encoder(device.size)
         stream.write(encode(device.picture()))
-        noise = encode(Image.frombytes("RGB", device.size, os.urandom(360 * 640 * 3)))
+        noise = encode(
+            Image.frombytes("RGB", device.size, random.Random(0).randbytes(360 * 640 * 3))
+        )
         stream.write(noise[: len(noise) // 2])
         return stream.closed.wait(60) and ""
 

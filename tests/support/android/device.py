@@ -32,7 +32,7 @@ class Device:
         self.faults = {}
         """By the start of a command: a function of the stream, whose result replaces its own."""
         self.commands, self.files, self.lines, self.running = [], {}, [], {}
-        self.recordings, self.frames = 0, []
+        self.recordings = 0
         self._pids = itertools.count(1000)
         self.front = self.start(LAUNCHER)
         self.transport = Transport(self._shell, state)

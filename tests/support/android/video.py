@@ -25,7 +25,6 @@ def screenrecord(device, stream, words):
         while time.monotonic() < end:
             if (picture := device.picture()) != shown:
                 stream.write(encode(shown := picture))
-                device.frames.append("{}x{}".format(*size))
             if stream.closed.wait(0.05):
                 break
     finally:

@@ -1,0 +1,11 @@
+"""Why a phone's video has a gap. The player translates what comes before any `: `."""
+
+
+def N_(message: str) -> str:
+    return message
+
+
+TIME_LIMIT = N_("screenrecord was restarted at its time limit")
+TURNED = N_("screenrecord was restarted because the screen turned")
+DAMAGED = N_("screenrecord was restarted after a damaged frame")
+AWAY = N_("the phone could not be reached")
