@@ -1,0 +1,73 @@
+"""Reads text whose cells are separated by commas, semicolons or tabs."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from bs4.dammit import UnicodeDammit
+
+from artemis_builtins.batch.grid import HEADER_SEARCH_ROWS, MAX_ROWS, Grid, Row
+from artemis_builtins.batch.remarks import Translate, Unreadable
+from artemis_builtins.batch.synonyms import recognised
+
+# Tried in this order. Statistical detectors take short UTF-8 and GBK files for something else.
+_ENCODINGS = ("utf-8", "gb18030", "windows-1252")
+_MAX_COLUMNS = 16_384
+_SEPARATORS = ",;\t|"
+
+
+def read_delimited(content: bytes, _: Translate) -> Grid:
+    decoded = UnicodeDammit(content, user_encodings=_ENCODINGS)
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or ""
+    known = (
+        encoding.startswith(("utf-", *_ENCODINGS)) and not decoded.contains_replacement_characters
+    )
+    # The Windows-1252 bytes of "it’s" are also valid GBK, but Chinese has characters side by side.
+    if not known or (encoding == "gb18030" and not re.search(r"[^\x00-\x7f]{2}", text)):
+        raise Unreadable(_("has an encoding that cannot be told for sure; save it as CSV UTF-8"))
+    separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:100_000], candidate))
+    _check_quotes(text, separator, _)
+    rows = list(islice(_rows(text, separator), MAX_ROWS + 1))
+    if len(rows) > MAX_ROWS or any(len(row.cells) > _MAX_COLUMNS for row in rows):
+        message = _("has more than {rows:,} rows or {columns:,} columns; split it")
+        raise Unreadable(message.format(rows=MAX_ROWS, columns=_MAX_COLUMNS))
+    return Grid("", rows)
+
+
+def _records(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    for number, cells in enumerate(_records(text, separator), 1):
+        if any(map(str.strip, cells)):
+            yield Row(number, cells)
+
+
+def _fit(text: str, separator: str) -> tuple[int, int]:
+    """The right separator shows a header's names, or failing that the most rows that are split."""
+    top = list(islice(_rows(text, separator), HEADER_SEARCH_ROWS))
+    names = max(map(recognised, top), default=0)
+    return names if names >= 2 else 0, sum(len(row.cells) > 1 for row in top)
+
+
+def _check_quotes(text: str, separator: str, _: Translate) -> None:
+    """A quote that is left open would swallow the rows after it."""
+    # Spaces after a closing quote do no harm, but the strict reader refuses them.
+    snug = re.sub(rf'" +(?=[{separator}\r\n]|\Z)', '"', text)
+    good = 0
+    try:
+        for _cells in _records(snug, separator, strict=True):
+            good += 1
+    except csv.Error as error:
+        if "field limit" in str(error):
+            message = _("has a cell of over 131,072 characters, or a quote that is never closed")
+        else:
+            message = _(
+                'has a stray or unclosed quote; put the whole cell in quotes and write "" for '
+                "each quote inside it"
+            )
+        raise Unreadable(message, row=good + 1) from None
