@@ -55,6 +55,7 @@ class Templates:
             # The empty text is the key of a catalog's header.
             translate=lambda text: text and translations.gettext(text),
             menu=self._menu,
+            attended=self._host.tasks.attended,
             language_is_free=lambda: self._host.settings.get("language") == "auto",
             file_address=self.files.address,
             block_picture=block_picture,

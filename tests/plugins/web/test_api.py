@@ -92,12 +92,15 @@ def test_a_batch_is_continued_rerun_and_deleted(stage, host, api):
 
 def test_queued_tasks_are_steered(stage, host, api):
     batch, (first, _) = stage.batch(None, None, ran=0)
+    with host.tasks.attend(batch.id):
+        assert refusal(api.post(f"/api/tasks/{first.id}/start")) == (409, "conflict")
     for action, status in (("pause", "paused"), ("resume", "queued"), ("skip", "skipped")):
         assert api.post(f"/api/tasks/{first.id}/{action}").json()["status"] == status
     assert refusal(api.post(f"/api/tasks/{first.id}/start")) == (409, "conflict")
     counts = api.post(f"/api/batches/{batch.id}/cancel").json()["counts"]
     assert counts == {"skipped": 1, "cancelled": 1}
     alone = host.tasks.enqueue(stage.case(stage.ending("passed")))
+    assert f"/api/tasks/{alone.id}/start" in api.get("/queue").text
     api.post(f"/api/tasks/{alone.id}/start")
     eventually(lambda: host.tasks.summary(alone.id).verdict == "passed")
 

@@ -116,6 +116,7 @@ def test_the_console_works_under_a_prefix(browser, stage, host, api, token):
         page = signed_in(context, "./")
         page.get_by_role("link", name="TC-1").click()
         expect(page.locator("#stage img")).to_have_js_property("naturalWidth", 320)
+        page.wait_for_load_state()
         page.keyboard.type("1f")
         page.wait_for_url(f"**/{following.id}")
         page.keyboard.press("r")

@@ -55,6 +55,8 @@ def operations(host: HostAPI) -> list[Operation]:
     def start(task_id: str) -> Task:
         if (task := tasks.summary(task_id)).status != "queued":
             raise ConflictError(f"task {task_id} is {task.status}; only a queued one can start")
+        if tasks.attended(task_id):
+            raise ConflictError(f"task {task_id} is waiting for its turn and will start by itself")
         host.get(Scheduler).start_task(task_id)
         return task
 
