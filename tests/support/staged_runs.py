@@ -22,7 +22,7 @@ from artemis_hookspecs import (
 from artemis_host import Host
 from tests.support.packages import install, manifest, plugin
 
-REPORTING = ("messages", "report", "export", "word")
+REPORTING = ("messages", "report", "export", "word", "excel", "html", "junit", "bundle")
 ON_SCREEN = {"resources": ["desktop:stage"]}
 TOOLS = {
     "click": {"effect": "write", "retry": "if_not_executed", **ON_SCREEN},

@@ -1,16 +1,25 @@
 """`artemis export`."""
 
 from argparse import ArgumentParser
+from contextlib import closing
 from pathlib import Path
 
+from artemis_builtins.export.terminal import TerminalProgress
 from artemis_hookspecs import Batch, Exports, InputError, Invocation
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("id", metavar="ID", help="a task's or batch's id, or the start of one")
-    parser.add_argument("-f", "--format", help="such as docx (default: by the suffix of PATH)")
     parser.add_argument(
-        "-o", "--output", metavar="PATH", type=Path, required=True, help="the file to write"
+        "-f", "--format", help="docx, xlsx, zip, html or junit (default: by the suffix of PATH)"
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="PATH",
+        type=Path,
+        required=True,
+        help="the file, or for html the folder",
     )
     parser.add_argument("--language", help="en or zh (default: the `language` setting)")
 
@@ -20,7 +29,8 @@ def run(invocation: Invocation) -> None:
     format = args.format or _format_of(args.output, exports)
     subject = invocation.host.tasks.find(args.id)
     kind, write = ("batch", exports.batch) if isinstance(subject, Batch) else ("task", exports.task)
-    path = write(subject.id, format, to=args.output, language=args.language)
+    with closing(TerminalProgress(invocation)) as progress:
+        path = write(subject.id, format, to=args.output, language=args.language, progress=progress)
     invocation.show(
         {"id": subject.id, "kind": kind, "format": format, "path": str(path)}, str(path)
     )
@@ -28,7 +38,9 @@ def run(invocation: Invocation) -> None:
 
 def _format_of(path: Path, exports: Exports) -> str:
     formats = exports.formats()
-    fitting = [it.name for it in formats if path.name.lower().endswith(it.suffix)]
+    matching = [it for it in formats if path.name.lower().endswith(it.suffix)]
+    longest = max((len(it.suffix) for it in matching), default=0)
+    fitting = [it.name for it in matching if len(it.suffix) == longest]
     if len(fitting) != 1:
         known = ", ".join(it.name for it in formats) or "none is enabled"
         raise InputError(f"cannot tell the format from '{path}'; add --format with one of: {known}")

@@ -1,11 +1,11 @@
 """The one pass that makes a section safe for every format, whoever wrote it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
-from attrs import evolve
+from attrs import evolve, fields
 
 from artemis_builtins.report.wording import Wording
 from artemis_hookspecs import (
@@ -20,6 +20,7 @@ from artemis_hookspecs import (
     Section,
     Share,
     Table,
+    TaskColumn,
     Text,
     Tone,
 )
@@ -31,6 +32,9 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*m")
 _CARRIAGE_RETURN = re.compile(r"\r\n?")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _TONES = get_args(Tone)
+_STYLES = get_args(fields(Text).style.type)
+
+T = TypeVar("T")
 
 
 class Cleaner:
@@ -40,6 +44,8 @@ class Cleaner:
         self._words = words
 
     def text(self, value: object) -> str:
+        if type(value) is str and len(value) <= LONGEST_TEXT and value.isprintable():
+            return value
         # Joining drops a subclass such as Markup, which templates would not escape.
         text = "".join([str(value), ""])
         colour_codes = 0
@@ -57,10 +63,17 @@ class Cleaner:
         blocks = [self._block(block) for block in section.blocks]
         return Section(self.text(section.id), self.text(section.title), blocks)
 
+    def column(self, column: object) -> TaskColumn:
+        if not isinstance(column, TaskColumn):
+            raise TypeError(f"expected a TaskColumn, not {type(column).__name__}")
+        values = {task_id: self.text(value) for task_id, value in column.values.items()}
+        return TaskColumn(self.text(column.group), self.text(column.label), values)
+
     def _block(self, block: object) -> Block:
         match block:
             case Text():
-                return Text(self.text(block.text), block.style, _tone(block.tone))
+                style, tone = _one_of(block.style, _STYLES), _tone(block.tone)
+                return Text(self.text(block.text), style, tone, int(block.step))
             case Facts():
                 return self._facts(block)
             case Table():
@@ -77,7 +90,7 @@ class Cleaner:
                 return self._absent(name, block.path) or FileRef(name, Path(block.path), *texts)
         raise TypeError(f"expected a block such as Text or Facts, not {type(block).__name__}")
 
-    def _cell(self, value: object) -> str | Label:
+    def cell(self, value: object) -> str | Label:
         if isinstance(value, Label):
             return Label(self.text(value.text), _tone(value.tone), self.text(value.task_id))
         return self.text(value)
@@ -88,12 +101,12 @@ class Cleaner:
             name = self.text(raw_name)
             while name in items:  # Cleaning made two names alike; both values must stay.
                 name += " "
-            items[name] = self._cell(value)
+            items[name] = self.cell(value)
         return Facts(items)
 
     def _table(self, table: Table) -> Table:
         headers = [self.text(header) for header in _cells(table.headers)]
-        rows = [[self._cell(cell) for cell in _cells(row)] for row in table.rows]
+        rows = [[self.cell(cell) for cell in _cells(row)] for row in table.rows]
         widths = [float(width) for width in table.widths]
         if not headers or any(len(row) != len(headers) for row in rows):
             raise ValueError("a Table needs headers, and in every row one cell for each header")
@@ -135,6 +148,10 @@ def _cells(row: Iterable[Any]) -> Iterable[Any]:
 
 
 def _tone(tone: Tone) -> Tone:
-    if tone not in _TONES:
-        raise ValueError(f"there is no tone {tone!r}; choose one of: {', '.join(_TONES)}")
-    return tone
+    return _one_of(tone, _TONES)
+
+
+def _one_of(value: T, choices: Sequence[T]) -> T:
+    if value not in choices:
+        raise ValueError(f"{value!r} is not one of: {', '.join(map(str, choices))}")
+    return value

@@ -1,6 +1,7 @@
 """A task's stored files as blocks. Each is checked against its hash before it is shown."""
 
 import hashlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from artemis_builtins.report.wording import Wording, joined
@@ -10,9 +11,17 @@ EXCERPT_LENGTH = 1200
 _TEXT_TYPES = ("json", "xml", "yaml", "javascript")
 
 
+def files_of(task: TaskRecord) -> Iterator[Evidence]:
+    """All but its videos."""
+    for call in task.calls:
+        yield from call.evidence
+    yield from task.files
+
+
 class EvidenceBlocks:
-    def __init__(self, task: TaskRecord, words: Wording) -> None:
+    def __init__(self, task: TaskRecord, videos: Iterable[Evidence], words: Wording) -> None:
         self._words = words
+        self.stored = {file.id: file for file in (*files_of(task), *videos)}
         self._faults: dict[Path, str] = {}
         self.cited = {reference for check in task.checks for reference in check.evidence}
 
@@ -36,8 +45,8 @@ class EvidenceBlocks:
         blocks: list[Block] = [FileRef(file.name, file.path, file.sha256, file.id)]
         if file.flaw:
             blocks.append(Text(self._flaw(file), tone="warning"))
-        if excerpt and file.size and _is_text(file.media_type):
-            blocks.append(Text(self._excerpt(file), "code"))
+        if excerpt and (start := excerpt_of(file, self._words)):
+            blocks.append(Text(start, "code"))
         return blocks
 
     def _examine(self, file: Evidence) -> str:
@@ -58,13 +67,17 @@ class EvidenceBlocks:
             return ""
         return self._words.gettext("Not valid as evidence: {flaw}").format(flaw=file.flaw)
 
-    def _excerpt(self, file: Evidence) -> str:
-        with file.path.open(encoding="utf-8", errors="backslashreplace") as content:
-            start, more = content.read(EXCERPT_LENGTH), content.read(1)
-        if not more:
-            return start.rstrip("\n")
-        note = self._words.gettext("[… the rest is in the file, {size} bytes in all]")
-        return f"{start}\n{note.format(size=file.size)}"
+
+def excerpt_of(file: Evidence, words: Wording) -> str:
+    """The start of a file, if it is text."""
+    if not _is_text(file.media_type):
+        return ""
+    with file.path.open(encoding="utf-8", errors="backslashreplace") as content:
+        start, more = content.read(EXCERPT_LENGTH), content.read(1)
+    if not more:
+        return start.rstrip("\n")
+    note = words.gettext("[… the rest is in the file, {size} bytes in all]")
+    return f"{start}\n{note.format(size=file.size)}"
 
 
 def _is_text(media_type: str) -> bool:

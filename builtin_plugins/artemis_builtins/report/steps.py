@@ -1,10 +1,18 @@
 """The timeline of one task."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from artemis_builtins.report.evidence import EXCERPT_LENGTH, EvidenceBlocks
+from artemis_builtins.report.calls import (
+    VISUAL_SOURCES,
+    call_action,
+    call_arguments,
+    call_outcome,
+    call_output,
+    call_reply,
+    is_visual,
+)
+from artemis_builtins.report.evidence import EvidenceBlocks
 from artemis_builtins.report.wording import Wording, duration, joined, lines
 from artemis_hookspecs import (
     BeforeAfter,
@@ -20,11 +28,8 @@ from artemis_hookspecs import (
     Tone,
 )
 
-_VISUAL_SOURCES = ("desktop", "android", "visual")
-_ARGUMENTS_LENGTH = 600
-# No step or call is `good`: that it ran says nothing about the case.
+# No step is `good`: that it ran says nothing about the case.
 _STEP_TONES: Mapping[str, Tone] = {"failed": "bad", "interrupted": "warning"}
-_CALL_TONES: Mapping[str | None, Tone] = {"completed": "plain", "failed": "bad"}
 
 
 class StepBlocks:
@@ -36,7 +41,7 @@ class StepBlocks:
         words, _ = self._words, self._words.gettext
         tone = _STEP_TONES.get(step.status)
         number = _("Step {number}").format(number=step.number)
-        yield Text(joined(number, step.name), "heading", tone or "plain")
+        yield Text(joined(number, step.name), "heading", tone or "plain", step.number)
         state = words.label("step", step.status)
         took = step.ended_at and duration(step.started_at, step.ended_at)
         overview = joined(words.source(step.source), state, took)
@@ -50,26 +55,17 @@ class StepBlocks:
         if step.before or step.after:
             before = self._picture(step.before, _("Before"))
             yield BeforeAfter(before, self._picture(step.after, _("After")))
-        elif step.source and step.source.kind in _VISUAL_SOURCES:
+        elif step.source and step.source.kind in VISUAL_SOURCES:
             yield Missing(_("No before or after picture was captured."))
         yield from self._outputs(step)
 
     def _row(self, repeats: Sequence[Call]) -> list[str | Label]:
-        words, _ = self._words, self._words.gettext
-        call = repeats[-1]
-        action = joined(
-            f"{call.package}.{call.tool}" + (f" × {len(repeats)}" if len(repeats) > 1 else ""),
-            call.attempt > 1 and _("Attempt {number}").format(number=call.attempt),
-        )
-        arguments = ", ".join(f"{name}: {_json(value)}" for name, value in call.arguments.items())
-        verified = call.outcome == "completed" and call.verified
-        outcome = words.label("outcome", "verified" if verified else call.outcome)
-        error = call.error and joined(call.error.code, call.error.message)
-        result = lines(outcome, words.shortened(call.summary, EXCERPT_LENGTH), error)
+        words, call = self._words, repeats[-1]
+        outcome = call_outcome(call, words)
         return [
             words.source(call.source),
-            lines(action, words.shortened(arguments, _ARGUMENTS_LENGTH)),
-            Label(result, _CALL_TONES.get(call.outcome, "warning")),
+            lines(call_action(call, words, len(repeats)), call_arguments(call, words)),
+            Label(lines(outcome.text, call_reply(call, words)), outcome.tone),
             duration(repeats[0].started_at, call.ended_at),
         ]
 
@@ -83,9 +79,9 @@ class StepBlocks:
         paired = {file.id for file in (step.before, step.after) if file}
         folded = 0
         for call in step.calls:
-            visual = call.source.kind in _VISUAL_SOURCES or any(f.view for f in call.evidence)
-            if call.data and not visual:
-                yield Text(self._words.shortened(_data(call.data), EXCERPT_LENGTH), "code")
+            visual = is_visual(call)
+            if output := call_output(call, self._words):
+                yield Text(output, "code")
             uneventful = visual and call.outcome == "completed" and call.attempt == 1
             for file in call.evidence:
                 if file.id in paired:
@@ -115,14 +111,3 @@ def _repeat_key(call: Call) -> object:
     if not call.auxiliary:
         return call.id
     return call.package, call.tool, call.arguments, call.source, call.summary, call.verified
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _data(data: Mapping[str, object]) -> str:
-    return "\n".join(
-        f"{name}: {value.rstrip() if isinstance(value, str) else _json(value)}"
-        for name, value in data.items()
-    )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
 
 from artemis_builtins.report.wording import STANDINGS, Wording, duration, joined, lines, moment
 from artemis_hookspecs import (
@@ -14,11 +15,13 @@ from artemis_hookspecs import (
     Share,
     Table,
     Task,
+    TaskColumn,
     TaskRecord,
     Text,
 )
 
 _REASON_LENGTH = 300
+_COLUMNS_ON_A_PAGE = 4
 
 
 def task_summary(task: TaskRecord, words: Wording) -> Iterator[Section]:
@@ -84,6 +87,26 @@ def batch_summary(batch: Batch, tasks: Sequence[Task], words: Wording) -> Iterat
     yield Section("cases", _("Cases"), [Table(headers, rows, widths=(35, 15, 39, 11))])
 
 
+def column_sections(
+    columns: Sequence[TaskColumn], tasks: Sequence[Task], words: Wording
+) -> Iterator[Section]:
+    """A section for each group, with as many tables as its columns need to fit a page."""
+    for number, (group, members) in enumerate(groupby(columns, lambda it: it.group), 1):
+        tables: list[Block] = []
+        while side_by_side := list(islice(members, _COLUMNS_ON_A_PAGE)):
+            headers = [words.gettext("Case"), *(column.label for column in side_by_side)]
+            rows: list[list[str | Label]] = [
+                [_link(task, words), *(column.values.get(task.id, "") for column in side_by_side)]
+                for task in tasks
+            ]
+            tables.append(Table(headers, rows, [1.4] + [1] * len(side_by_side)))
+        yield Section(f"cases-{number}", group, tables)
+
+
+def _link(task: Task, words: Wording) -> Label:
+    return Label(words.case_title(task), task_id=task.id)
+
+
 def _never_ran(task: Task, batch: Batch) -> bool:
     waiting_its_turn = batch.active and not task.finished
     return task.started_at is None and task.status != "skipped" and not waiting_its_turn
@@ -110,7 +133,7 @@ def _row(task: Task, batch: Batch, words: Wording) -> list[str | Label]:
         words.shortened(task.reason, _REASON_LENGTH),
     )
     return [
-        Label(words.case_title(task), task_id=task.id),
+        _link(task, words),
         words.standing(task),
         reason,
         duration(task.started_at, task.ended_at),

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 
 import yaml
+from attrs import evolve
 
 from artemis_builtins.report.evidence import EvidenceBlocks
 from artemis_builtins.report.steps import StepBlocks
@@ -11,7 +12,6 @@ from artemis_builtins.report.wording import Wording, duration, joined, lines, mo
 from artemis_hookspecs import (
     Block,
     Facts,
-    FileRef,
     Label,
     Missing,
     Section,
@@ -21,26 +21,32 @@ from artemis_hookspecs import (
     to_plain,
 )
 
+OWN_SECTIONS = (
+    *("result", "reverifications", "checks", "case"),
+    *("warnings", "steps", "recordings", "files"),
+)
+
 
 class TaskSections:
-    def __init__(self, task: TaskRecord, words: Wording) -> None:
+    def __init__(self, task: TaskRecord, evidence: EvidenceBlocks, words: Wording) -> None:
         self._task = task
         self._words = words
-        self._evidence = EvidenceBlocks(task, words)
+        self._evidence = evidence
 
     def __iter__(self) -> Iterator[Section]:
         _ = self._words.gettext
         reverification = self._words.label("layer", "reverification")
-        for section_id, title, blocks in [
-            ("result", _("Result"), self._result()),
-            ("reverifications", reverification, self._reverifications()),
-            ("checks", _("Checks"), self._checks()),
-            ("case", _("Case"), self._case()),
-            ("warnings", _("Warnings"), self._warnings()),
-            ("steps", _("Steps"), self._steps()),
-            ("recordings", _("Recordings"), self._recordings()),
-            ("files", _("Files"), self._files()),
-        ]:
+        sections = [
+            (_("Result"), self._result()),
+            (reverification, self._reverifications()),
+            (_("Checks"), self._checks()),
+            (_("Case"), self._case()),
+            (_("Warnings"), self._warnings()),
+            (_("Steps"), self._steps()),
+            (_("Recordings"), self._recordings()),
+            (_("Files"), self._files()),
+        ]
+        for section_id, (title, blocks) in zip(OWN_SECTIONS, sections, strict=True):
             if content := list(blocks):
                 yield Section(section_id, title, content)
 
@@ -107,10 +113,11 @@ class TaskSections:
     def _references(self) -> dict[str, str]:
         """Where a reader finds each cited call and file."""
         _, cited = self._words.gettext, self._evidence.cited
-        references = {
-            it.evidence_id: joined(_("Recordings"), it.evidence_id) for it in self._task.segments
-        }
+        references = {}
         files = [("", file) for file in self._task.files]
+        files += [
+            (_("Recordings"), self._evidence.stored[it.evidence_id]) for it in self._task.segments
+        ]
         for step in self._task.steps:
             place = _("Step {number}").format(number=step.number)
             for call in step.calls:
@@ -167,10 +174,13 @@ class TaskSections:
         for segment in self._task.segments:
             span = moment(segment.started_at), duration(segment.started_at, segment.ended_at)
             name = joined(words.source(segment.source), *span, segment.codec)
-            yield FileRef(name, segment.path, evidence_id=segment.evidence_id)
+            file = self._evidence.stored[segment.evidence_id]
+            yield from self._evidence.blocks(evolve(file, name=name), excerpt=False)
         for gap in self._task.gaps:
             span = moment(gap.started_at), duration(gap.started_at, gap.ended_at)
-            yield Missing(joined(_("No video"), words.source(gap.source), *span, gap.reason))
+            yield Missing(
+                joined(_("No video"), words.source(gap.source), *span, words.no_video(gap))
+            )
 
     def _files(self) -> Iterator[Block]:
         for file in self._task.files:

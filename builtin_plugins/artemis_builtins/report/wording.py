@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from functools import cache, partial
 
-from artemis_hookspecs import Label, Messages, Source, Task, Tone
+from artemis_hookspecs import Gap, Label, Messages, Source, Task, Tone
 
 # The keys of `Batch.counts`, in the order in which they need a reader's attention.
 STANDINGS: Mapping[str, Tone] = {
@@ -52,14 +53,11 @@ def duration(start: datetime | None, end: datetime | None) -> str:
 
 class Wording:
     def __init__(self, messages: Messages, language: str | None) -> None:
-        self._messages = messages
         self.language = messages.choose() if language in (None, "auto") else str(language)
         self.translations = messages.translations(self.language)
-        self.gettext = self.translations.gettext
+        self.gettext = cache(self.translations.gettext)
         self.ngettext = self.translations.ngettext
-
-    def label(self, vocabulary: str, value: str | None) -> str:
-        return self._messages.label(vocabulary, value, self.language)
+        self.label = cache(partial(messages.label, language=self.language))
 
     def verdict(self, value: str | None) -> Label:
         return Label(self.label("verdict", value), STANDINGS[value] if value else "muted")
@@ -70,6 +68,11 @@ class Wording:
 
     def source(self, source: Source | None) -> str:
         return self.label("source", source.kind) if source else ""
+
+    def no_video(self, gap: Gap) -> str:
+        """A recorder gives a phrase from its catalog, and perhaps a cause after a colon."""
+        phrase, colon, cause = gap.reason.partition(": ")
+        return (phrase and self.gettext(phrase)) + colon + cause
 
     def case_title(self, task: Task) -> str:
         title = joined(task.case_id, task.title if task.title != task.case_id else "")

@@ -20,4 +20,4 @@ def artemis_report_formats() -> list[ReportFormat]:
 
         write_document(report, file)
 
-    return [ReportFormat("docx", ".docx", MEDIA_TYPE, write)]
+    return [ReportFormat("docx", ".docx", MEDIA_TYPE, write, title="Word", in_bundles=True)]

@@ -1,7 +1,6 @@
 """Draws the report's blocks."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from gettext import NullTranslations
 from itertools import count, zip_longest
 from typing import Any, assert_never
@@ -24,7 +23,6 @@ from artemis_hookspecs import (
     Missing,
     Table,
     Text,
-    Tone,
 )
 
 _EMU_PER_TWIP = 635
@@ -34,13 +32,6 @@ _TALLEST_PICTURE = 5000
 _FACT_WIDTHS = (2300, TEXT_WIDTH - 2300)
 # Word refuses a table of more columns.
 _MOST_COLUMNS = 63
-_SHADES: Mapping[Tone, Sequence[str]] = {
-    "good": ("16A34A", "86EFAC"),
-    "bad": ("DC2626", "7F1D1D", "FCA5A5"),
-    "warning": ("F59E0B", "B45309", "FCD34D", "FB923C"),
-    "muted": ("94A3B8", "475569", "CBD5E1", "1E293B", "E2E8F0"),
-    "plain": ("2563EB", "0D9488", "7C3AED", "93C5FD", "DB2777"),
-}
 
 
 @frozen
@@ -124,14 +115,10 @@ class BlockWriter:
             yield self.xml.table_end(keep)
 
     def _chart(self, chart: Chart) -> str:
-        total = sum(share.count for share in chart.shares)
-        seen = Counter[str]()
-        slices = []
-        for share in chart.shares:
-            shades = _SHADES[share.tone]
-            colour = shades[seen[share.tone] % len(shades)]
-            seen[share.tone] += 1
-            slices.append((share, colour, _percentage(share.count, total)))
+        slices = [
+            (share, colour, chart.percentage(share))
+            for share, colour in zip(chart.shares, chart.colours(), strict=True)
+        ]
         if not slices:
             return ""
         xml = self._templates.get_template("chart.xml.jinja").render(slices=slices)
@@ -169,13 +156,3 @@ def _label(cell: str | Label) -> Label:
 def _is_short(cells: Sequence[str | Label]) -> bool:
     """Whether a row surely fits a page. Word clips a taller one that may not be split."""
     return all(len(text) < 400 and text.count("\n") < 12 for text in map(str, cells))
-
-
-def _percentage(part: int, total: int) -> str:
-    """Never 0% for some, nor 100% for nearly all."""
-    if part in (0, total):
-        return "100%" if part else "0%"
-    share = 100 * part / total
-    if 1 <= share <= 99:
-        return f"{share:.0f}%"
-    return "<1%" if share < 1 else ">99%"

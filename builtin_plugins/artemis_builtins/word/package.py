@@ -41,8 +41,6 @@ class Package:
         self._parts = [self._main, self._package._core_properties_part]
 
     def __enter__(self) -> "Package":
-        PackageWriter._write_pkg_rels(self, self._package.rels)  # type: ignore[no-untyped-call]
-        PackageWriter._write_parts(self, self._parts[1:])  # type: ignore[arg-type]
         return self
 
     def __exit__(self, *_error: object) -> None:
@@ -61,6 +59,8 @@ class Package:
 
     def finish(self, main: Iterable[str | IO[bytes]]) -> None:
         """Write the main document from its pieces, and the lists of all parts."""
+        PackageWriter._write_pkg_rels(self, self._package.rels)  # type: ignore[no-untyped-call]
+        PackageWriter._write_parts(self, self._parts[1:2])  # type: ignore[arg-type]
         with self._zip.open(self._main.partname.membername, "w") as entry:
             for piece in main:
                 if isinstance(piece, str):

@@ -1,17 +1,20 @@
 """Panels beside the player, and the review fields that people fill in."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from artemis_builtins.workspace.kinds import FIELD_KINDS, PANEL_KINDS
 from artemis_builtins.workspace.reviews import Reviews
-from artemis_builtins.workspace.sections import review_sections
+from artemis_builtins.workspace.sections import review_columns, review_sections
 from artemis_hookspecs import (
     Console,
     FieldKind,
     HostAPI,
     PanelKind,
     Section,
+    Task,
+    TaskColumn,
     TaskRecord,
     TaskView,
     TaskViewPart,
@@ -40,6 +43,11 @@ def artemis_catalogs() -> list[Path]:
 @hookimpl
 def artemis_report_sections(host: HostAPI, task: TaskRecord) -> list[Section]:
     return review_sections(Reviews(host), task.id)
+
+
+@hookimpl
+def artemis_report_columns(host: HostAPI, tasks: Sequence[Task]) -> list[TaskColumn]:
+    return review_columns(Reviews(host), tasks)
 
 
 @hookimpl

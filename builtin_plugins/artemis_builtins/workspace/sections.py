@@ -1,9 +1,10 @@
 """Review fields in reports."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from artemis_builtins.workspace.reviews import Extension, Reviews
-from artemis_hookspecs import Facts, Section
+from artemis_hookspecs import Facts, Section, Task, TaskColumn
 
 
 def section_id(extension: Extension) -> str:
@@ -16,6 +17,20 @@ def review_sections(reviews: Reviews, task_id: str) -> list[Section]:
         for extension in reviews.read(task_id)
         if (facts := _reported(reviews, extension))
     ]
+
+
+def review_columns(reviews: Reviews, tasks: Sequence[Task]) -> list[TaskColumn]:
+    columns: dict[tuple[str, str, str], dict[str, str]] = {}
+    for task in tasks:
+        extensions = reviews.read(task.id)
+        if not extensions:
+            break  # No package with a workspace is enabled, so no other task has any either.
+        for extension in extensions:
+            for label, value in _reported(reviews, extension).items():
+                columns.setdefault((extension.plugin_id, extension.name, label), {})[task.id] = (
+                    value
+                )
+    return [TaskColumn(name, label, values) for (_id, name, label), values in columns.items()]
 
 
 def _reported(reviews: Reviews, extension: Extension) -> dict[str, str]:

@@ -265,7 +265,7 @@ def test_text_is_cleaned_and_each_change_is_announced(tmp_path):
         (lambda: [Text("loose")], "expected a Section"),
         (lambda: [Section("s", "S", ["text"])], "expected a block"),
         (lambda: [Section("s", "S", [Table(["a"], [["1", "2"]])])], "one cell for each header"),
-        (lambda: [Section("s", "S", [Text("a", tone="pink")])], "no tone 'pink'"),
+        (lambda: [Section("s", "S", [Text("a", tone="pink")])], "'pink' is not one of"),
     ],
 )
 def test_a_faulty_section_fails_the_report_and_names_its_plugin(tmp_path, make, cause):

@@ -1,13 +1,8 @@
 """Evidence and reports."""
 
-import re
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Sequence
 
 from attrs import frozen
-from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
 from artemis_builtins.web.stored_files import send_file
@@ -15,7 +10,6 @@ from artemis_hookspecs import (
     ApiCall,
     Exports,
     HostAPI,
-    InputError,
     Operation,
     ReportFormat,
     UnavailableError,
@@ -45,24 +39,15 @@ def operations(host: HostAPI) -> list[Operation]:
         return [FormatChoice(f.name, f.suffix, f.media_type) for f in report_formats(host)]
 
     def task_report(call: ApiCall) -> Response:
-        task = host.tasks.summary(call.path["task_id"])
-        return download(call, host.get(Exports).task, task.id, f"{task.case_id} {task.title}")
+        return download(call, host.tasks.summary(call.path["task_id"]).id)
 
     def batch_report(call: ApiCall) -> Response:
-        batch = host.tasks.batch(call.path["batch_id"])
-        return download(call, host.get(Exports).batch, batch.id, batch.title)
+        return download(call, host.tasks.batch(call.path["batch_id"]).id)
 
-    def download(call: ApiCall, export: Callable[..., Path], subject: str, title: str) -> Response:
-        known = {choice.name: choice for choice in report_formats(host)}
-        if (chosen := known.get(call.path["format"])) is None:
-            raise InputError(f"there is no such format; choose one of: {', '.join(known)}")
-        name = "-".join([*re.findall(r"\w+", title[:60]), subject[:8]]) + chosen.suffix
-        with ExitStack() as cleanup:
-            folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="artemis-report-")))
-            language = call.query.get("language")
-            path = export(subject, chosen.name, to=folder / name, language=language)
-            remove = BackgroundTask(cleanup.pop_all().close)
-        return FileResponse(path, media_type=chosen.media_type, filename=name, background=remove)
+    def download(call: ApiCall, subject: str) -> Response:
+        language = call.query.get("language")
+        ready = host.get(Exports).download(subject, call.path["format"], language=language)
+        return FileResponse(ready.path, media_type=ready.media_type, filename=ready.name)
 
     language = {"language": {"type": "string", "description": "Such as `en` or `zh`."}}
     return [

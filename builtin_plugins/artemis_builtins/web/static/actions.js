@@ -1,6 +1,6 @@
-// Buttons and forms with `data-call="METHOD address"`, report downloads and menus.
+// Buttons and forms with `data-call="METHOD address"`, and menus.
 
-import { call, notify, notifyError, request } from "./api.js";
+import { call, notifyError } from "./api.js";
 import { leave, saveAll } from "./leaving.js";
 
 function confirmed(button) {
@@ -48,29 +48,12 @@ export async function submit(form, work) {
   }
 }
 
-async function download(link) {
-  if (!(await saveAll())) return;
-  notify(document.getElementById("notice").dataset.packing, 0);
-  const response = await request(link.href);
-  const [, name] = response.headers.get("content-disposition").match(/(?:''|")([^"]+)/);
-  const file = URL.createObjectURL(await response.blob());
-  const save = document.createElement("a");
-  Object.assign(save, { href: file, download: decodeURIComponent(name) }).click();
-  setTimeout(() => URL.revokeObjectURL(file), 60_000);
-  notify("");
-}
-
 document.addEventListener("click", (event) => {
   for (const menu of document.querySelectorAll(".menu[open]")) {
     if (!menu.firstElementChild.contains(event.target)) menu.open = false;
   }
   const button = event.target.closest("button[data-call]");
   if (button) press(button);
-  const report = event.target.closest("a[data-report]");
-  if (report) {
-    event.preventDefault();
-    download(report).catch(notifyError);
-  }
 });
 
 document.addEventListener("submit", (event) => {

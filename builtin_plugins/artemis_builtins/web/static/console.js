@@ -1,6 +1,7 @@
 // What every page does.
 
 import "./actions.js";
+import "./downloads.js";
 import "./live.js";
 import "./local-time.js";
 import "./preferences.js";

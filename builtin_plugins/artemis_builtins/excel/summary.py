@@ -1,0 +1,74 @@
+"""The first sheet: the report's summary, with its chart."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from openpyxl.chart import DoughnutChart, Reference
+from openpyxl.chart.marker import DataPoint
+
+from artemis_builtins.excel.cells import Cells
+from artemis_hookspecs import Block, Cell, Chart, Facts, Label, Report, Text
+
+_WIDTHS = {"A": 26, "B": 62}
+_LINE_HEIGHT = 16
+_TALLEST_ROW = 409
+
+
+def draw_summary(sheet: Any, report: Report, notes: Sequence[str]) -> None:
+    cells, rows = Cells(sheet, report.bundled), 0
+    sheet.sheet_view.showGridLines = False
+    for letter, width in _WIDTHS.items():
+        sheet.column_dimensions[letter].width = width
+
+    def append(*row: Cell, look: str = "") -> None:
+        nonlocal rows
+        rows += 1
+        if len(row) == 1 and not look:
+            sheet.merged_cells.add(f"A{rows}:B{rows}")
+            sheet.row_dimensions[rows].height = _height(str(row[0]))
+        sheet.append([cells.text(str(it), look) if look else cells.of(it) for it in row])
+
+    append(report.title, look="title")
+    # The tables of cases that follow the first section are the next sheet.
+    for section in report.summary[:1]:
+        append()
+        append(section.title, look="section")
+        for block in section.blocks:
+            if isinstance(block, Chart) and block.shares:
+                append()
+                sheet.add_chart(_doughnut(sheet, block, rows + 1), "C2")
+            for row in _rows(block):
+                append(*row)
+    append()
+    for note in notes:
+        append(Label(note, "muted"))
+
+
+def _rows(block: Block) -> Iterator[Sequence[Cell]]:
+    match block:
+        case Text():
+            yield [Label(block.text, block.tone)]
+        case Facts():
+            yield from ([Label(name, "muted"), value] for name, value in block.items.items())
+        case Chart():
+            yield from ((Label(it.label, it.tone), it.count) for it in block.shares)
+            yield []
+
+
+def _height(text: str) -> int:
+    """A merged cell does not grow by itself. A Chinese character is as wide as two others."""
+    width = sum(_WIDTHS.values())
+    count = sum(len(line.encode("gb18030")) // width + 1 for line in text.split("\n"))
+    return min(count * _LINE_HEIGHT + 2, _TALLEST_ROW)
+
+
+def _doughnut(sheet: Any, block: Chart, first_row: int) -> DoughnutChart:
+    chart, last_row = DoughnutChart(holeSize=55), first_row + len(block.shares) - 1
+    chart.add_data(Reference(sheet, 2, first_row, 2, last_row))
+    chart.set_categories(Reference(sheet, 1, first_row, 1, last_row))
+    chart.width, chart.height = 11, 7
+    for number, colour in enumerate(block.colours()):
+        point: Any = DataPoint(idx=number)
+        point.graphicalProperties.solidFill = colour
+        chart.series[0].dPt.append(point)
+    return chart

@@ -1,0 +1,80 @@
+"""A task's files, as its page refers to them."""
+
+from collections.abc import Iterator
+from io import BytesIO
+from urllib.parse import quote
+
+from artemis_hookspecs import FileRef, Folder, Image, ReportFile, TaskReport
+
+_SHOWN_BY_BROWSERS = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".svg", ".ico")
+# Without some size, every picture would be in view at first, and so be loaded at once.
+_USUAL_SIZE = 640, 400
+
+
+class TaskFiles:
+    """`root` leads from the page to the top of the folder."""
+
+    def __init__(self, chapter: TaskReport, folder: Folder, root: str) -> None:
+        self._chapter, self._folder, self.root = chapter, folder, root
+        self._previews: dict[str, str] = {}
+
+    def copy(self) -> None:
+        for file in self._chapter.files.values():
+            if not file.fault:
+                with file.path.open("rb") as content:
+                    self._folder.add(file.place, content)
+
+    def addresses(self) -> dict[str, str]:
+        """By evidence id."""
+        intact = (file for file in self._chapter.files.values() if not file.fault)
+        return {file.evidence.id: self._address(file.place) for file in intact if file.evidence}
+
+    def link(self, block: FileRef) -> str:
+        file = self._chapter.file_of(block)
+        return "" if file.fault else self._address(file.place)
+
+    def picture(self, block: Image) -> tuple[str, int, int]:
+        """Its address, which is empty if it cannot be shown, and its size."""
+        file = self._chapter.file_of(block)
+        view = file.evidence and file.evidence.view
+        width, height = (view.width, view.height) if view else _USUAL_SIZE
+        return "" if file.fault else self._address(self._shown(file)), width, height
+
+    def citations(self, cell: object) -> Iterator[tuple[str, str]]:
+        """Each line of a cell, with the address of the file or step whose id ends it."""
+        for line in str(cell).split("\n"):
+            cited = line.rpartition(" ")[2]
+            if (file := self._chapter.files.get(cited)) and not file.fault:
+                yield line, self._address(file.place)
+            elif cited.startswith(self._chapter.task.id):
+                steps = self._chapter.record.steps
+                held = (it.number for it in steps if any(call.id == cited for call in it.calls))
+                yield line, next((f"#step-{number}" for number in held), "")
+            else:
+                yield line, ""
+
+    def _address(self, place: str) -> str:
+        return self.root + quote(place)
+
+    def _shown(self, file: ReportFile) -> str:
+        if file.path.suffix.lower() in _SHOWN_BY_BROWSERS:
+            return file.place
+        if file.place not in self._previews:
+            self._previews[file.place] = file.place
+            if png := _as_png(file):
+                self._previews[file.place] += ".png"
+                self._folder.add(self._previews[file.place], png)
+        return self._previews[file.place]
+
+
+def _as_png(file: ReportFile) -> bytes | None:
+    from PIL import Image as Pillow
+
+    try:
+        with Pillow.open(file.path) as image:
+            if image.format == "EPS":  # Pillow would have Ghostscript run it.
+                return None
+            image.convert("RGBA").save(png := BytesIO(), "PNG", compress_level=3)
+    except Exception:  # Pillow's decoders raise many kinds of error on a broken file.
+        return None
+    return png.getvalue()
