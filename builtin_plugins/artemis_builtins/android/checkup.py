@@ -162,7 +162,7 @@ class Checkup:
 
 def check(invocation: Invocation) -> int:
     # A home of its own, so that the user's history and enabled packages stay as they are.
-    (parent := invocation.host.home / "android-checks").mkdir(exist_ok=True)
+    (parent := invocation.host.home / "android-checks").mkdir(0o700, exist_ok=True)
     home = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-"), dir=parent))
     checkup = Checkup(invocation.host, invocation.open_host(home), invocation.args.serial)
     results: dict[str, Result] = {}

@@ -14,7 +14,7 @@ def _adb(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def bench(_adb, _no_settings_from_outside, monkeypatch):
+def bench(_adb, _nothing_shared_with_the_user, monkeypatch):
     """No test here can reach the user's own adb server."""
     monkeypatch.setenv("ARTEMIS_ANDROID_SERVER", _adb.address)
     monkeypatch.setenv("ARTEMIS_RUN_APPS", json.dumps(APPS))
