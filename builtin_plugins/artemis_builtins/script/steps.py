@@ -188,7 +188,11 @@ def _option_faults(step: Step, raw: Mapping[str, Any]) -> Iterator[Fault]:
 def _verb_faults(step: Step, apps: Collection[str] | None) -> Iterator[Fault]:
     body = step.body
     if step.verb == "launch" and apps is not None and body["app"] not in apps:
-        advice = suggest(body["app"], apps) if apps else "add it with its command line"
+        advice = (
+            suggest(body["app"], apps)
+            if apps
+            else "add it with its command line, there or in the setting run.apps"
+        )
         yield Fault((), f"'{shorten(body['app'])}' is not declared under `apps`; {advice}")
     elif step.verb == "call" and not all(step.tool):
         yield Fault((), "must be a package id, a dot and a tool name, such as files.read")
