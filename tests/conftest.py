@@ -19,9 +19,10 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _no_settings_from_outside(monkeypatch):
+def _nothing_shared_with_the_user(monkeypatch, tmp_path_factory):
     for name in [name for name in os.environ if name.startswith("ARTEMIS_")]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("ARTEMIS_DEVICE_LOCKS", str(tmp_path_factory.mktemp("devices")))
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 from artemis_hookspecs import hooks as hooks
 from artemis_hookspecs.cases import *
+from artemis_hookspecs.conformance import *
 from artemis_hookspecs.errors import *
 from artemis_hookspecs.execution import *
 from artemis_hookspecs.extending import *

@@ -30,6 +30,8 @@ class Setting:
     help: str
     choices: tuple[str, ...] = ()
     minimum: float | None = None
+    check: Callable[[Any], str | None] = lambda _value: None
+    """Given an unfit value, says what it must be, such as `a size like 1280x800`."""
 
 
 @frozen
@@ -54,11 +56,15 @@ class Invocation(Protocol):
         """Whether `--json` was given."""
 
     @property
+    def home(self) -> Path:
+        """The chosen data folder, which need not exist yet."""
+
+    @property
     def host(self) -> "HostAPI":
         """The host on the chosen data folder, opened on first use."""
 
-    def open_host(self, home: Path) -> "HostAPI":
-        """A host on another data folder, closed when the command ends."""
+    def open_host(self, home: Path, *, plugins: Iterable[object] = ()) -> "HostAPI":
+        """A host on another data folder, with further plugins, closed when the command ends."""
 
     def show(self, data: object, text: str | Callable[[], str]) -> None:
         """Print the result on standard output: `data` with `--json`, otherwise `text`."""

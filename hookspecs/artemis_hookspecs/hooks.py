@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 from artemis_hookspecs.cases import Case, CaseReader
+from artemis_hookspecs.conformance import ConformanceCheck
 from artemis_hookspecs.errors import Problem
 from artemis_hookspecs.extending import Command, Diagnosis, Service, Setting
 from artemis_hookspecs.manifest import Manifest, Package
@@ -70,11 +71,16 @@ def artemis_packages() -> Iterable[Path]:
 
 
 @hookspec
-def artemis_validate_manifest(manifest: Manifest) -> Iterable[Problem]:
+def artemis_validate_manifest(host: HostAPI, manifest: Manifest, folder: Path) -> Iterable[Problem]:
     """Add rules for a manifest that has passed the kernel's own, on install and on enable.
 
     Any problem refuses the package, and so does raising.
     """
+
+
+@hookspec
+def artemis_conformance_checks(package: Package) -> Iterable[ConformanceCheck]:
+    """Add checks that `artemis check` makes of a package. If it raises, that command fails."""
 
 
 @hookspec

@@ -114,6 +114,13 @@ class Run(Protocol):
     def mask(self, text: str) -> str:
         """The text without this task's secrets."""
 
+    def reveal(self, value: Any) -> Any:
+        """Text or plain data with its secrets back in place.
+
+        Decide checks on this, because a masked word is neither absent nor different. Never cut
+        it short for a message, or show it to a model: part of a secret cannot be masked again.
+        """
+
     def defer(self, cleanup: Callable[[], object]) -> None:
         """Call `cleanup` when the task ends, last deferred first. A pause does not."""
 

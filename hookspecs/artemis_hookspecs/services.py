@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
-from typing import Any, ParamSpec, Protocol, TypeVar
+from typing import Any, Literal, ParamSpec, Protocol, TypeVar
 
 from attrs import frozen
 
@@ -25,6 +25,7 @@ from artemis_hookspecs.records import (
 
 __all__ = [
     "Clock",
+    "Control",
     "HostAPI",
     "Locks",
     "Packages",
@@ -38,6 +39,8 @@ __all__ = [
 
 T = TypeVar("T")
 P = ParamSpec("P")
+
+Control = Literal["pause", "resume", "cancel", "skip"]
 
 
 @frozen(kw_only=True)
@@ -93,8 +96,11 @@ class Tasks(Protocol):
     def skip(self, task_id: str) -> Task:
         """End a task that has not started as `skipped`."""
 
+    def control(self, batch_id: str, verb: Control) -> Sequence[Task]:
+        """Do one of those four, in one commit, to each task of a batch that allows it."""
+
     def rerun(self, task_ids: Iterable[str]) -> Batch:
-        """Submit the same cases again, one round each, with today's packages."""
+        """Submit finished tasks' cases again, one round each, with today's packages."""
 
     def reverify(self, task_id: str, verdict: Judgement, note: str, by: str) -> Task:
         """Append a person's judgement to a finished task."""
@@ -136,6 +142,9 @@ class Tasks(Protocol):
 class Packages(Protocol):
     def read_manifest(self, folder: Path) -> Manifest:
         """Validate a folder's `plugin.json`. Raises `InputError` with every problem."""
+
+    def unpacked(self, path: str | Path) -> AbstractContextManager[Package]:
+        """A validated, temporary copy of a folder or ZIP, for any platform. Nothing is stored."""
 
     def install(self, path: str | Path) -> Package:
         """Store a folder or ZIP. It stays disabled, and a version is never overwritten."""
@@ -260,3 +269,6 @@ class HostAPI(Protocol):
 
     def subscribe(self, listener: Callable[[Event], None]) -> Callable[[], None]:
         """Hear this host's events until the returned function is called."""
+
+    def close(self) -> None:
+        """For whoever opened it: cancel running tasks, then close the services and the store."""

@@ -7,13 +7,13 @@ import mmap
 import os
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import IO
 
 from attrs import frozen
 
-from artemis_host.secrets import Mask
+from artemis_host.masking import Mask
 from artemis_host.store import Store
 
 
@@ -26,7 +26,8 @@ class Staged:
     sha256: str
     size: int
     original_sha256: str
-    """Differs from `sha256` where a secret was masked."""
+    marks: Mapping[str, object]
+    """Metadata that says how masking a secret changed the file, if it did."""
 
 
 class Blobs:
@@ -43,18 +44,23 @@ class Blobs:
         with self._store.explaining():
             path, original, size = _copy(source, scratch)
             sha256 = original
+            marks: dict[str, object] = {}
             pixels = media_type.startswith(("image/", "video/")) and "svg" not in media_type
             if mask.active and size and not pixels:
                 with (
                     path.open("rb") as file,
                     mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
                 ):
-                    masked = mask.bytes(content)
+                    binary = content.find(b"\0") >= 0
+                    masked = mask.bytes(content, keep_length=binary)
                 if masked is not None:
+                    marks["masked"] = True
+                    if binary:
+                        marks["flaw"] = "a secret in it was overwritten, which may have damaged it"
                     path.unlink()
                     path, sha256, size = _copy(io.BytesIO(masked), scratch)
             suffix = mimetypes.guess_extension(media_type.partition(";")[0]) or ""
-            return Staged(path, sha256 + suffix, sha256, size, original)
+            return Staged(path, sha256 + suffix, sha256, size, original, marks)
 
     def keep(self, staged: Staged) -> None:
         """Move a staged file into the store, within the transaction that refers to it."""

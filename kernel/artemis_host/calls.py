@@ -91,7 +91,7 @@ class CallPath:
             source=next(iter(sources.values())),
         )
         try:
-            revealed = ledger.mask.reveal(arguments)
+            revealed = ledger.mask.for_tool(arguments)
         except ValueError as error:
             revealed, refusal = {}, refusal or Refusal("invalid_arguments", str(error))
         if package and not refusal:
@@ -201,7 +201,10 @@ class CallPath:
         exposed = [each for each in sources if each and writes]
         at_risk = [] if tool.cancellation == "confirmed" else exposed
         call = ledger.open_call(call, run.lock_keys(at_risk))
+        doubt = f"{call.package}.{call.tool} of task {run.task_id} may still be acting"
+        run.mark_devices(at_risk, doubt)
         files: list[Incoming] = []
+        from_tool = False
         interrupt: BaseException | None = None
         try:
             try:
@@ -223,6 +226,7 @@ class CallPath:
                 receipt.error.resources if receipt.error and receipt.outcome == "unknown" else ()
             )
             unsafe = [each for each in exposed if each in named]
+            from_tool = True
         except ToolError as error:
             unsafe = []
             if not error.replied:
@@ -234,7 +238,9 @@ class CallPath:
                 error=CallError(error.code, str(error), False, error.sent, tuple(unsafe)),
             )
         self._unsafe.update(unsafe)
-        call = ledger.close_call(call, receipt, files, run.lock_keys(unsafe))
+        call = ledger.close_call(call, receipt, files, run.lock_keys(unsafe), from_tool=from_tool)
+        run.mark_devices(set(at_risk) - set(unsafe), "")
+        run.mark_devices(set(unsafe) - set(at_risk), doubt)
         if interrupt:
             raise interrupt
         return call
@@ -251,6 +257,7 @@ class CallPath:
         while self._sessions:
             package_id, session = self._sessions.popitem()
             try:
-                session.close(self._run.setting("timeouts.close"))
+                left = max(self._run.remaining(), 1)
+                session.close(min(self._run.setting("timeouts.close"), left))
             except Exception as error:
                 self._run.warn(f"{package_id} did not close cleanly: {error}")

@@ -21,20 +21,24 @@ _CONTROL = re.compile(r"(?!\x1b\[[0-9;]*m)[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class _Invocation:
-    def __init__(self, args: argparse.Namespace, open_host: Callable[[Path], HostAPI]) -> None:
+    def __init__(self, args: argparse.Namespace, open_host: Callable[..., HostAPI]) -> None:
         self.args = args
         self.json: bool = getattr(args, "json", False)
         self._open_host = open_host
 
     @cached_property
-    def host(self) -> HostAPI:
+    def home(self) -> Path:
         from platformdirs import user_data_path
 
-        home = getattr(self.args, "home", None) or os.environ.get("ARTEMIS_HOME")
-        return self.open_host(Path(home) if home else user_data_path("artemis", appauthor=False))
+        given = getattr(self.args, "home", None) or os.environ.get("ARTEMIS_HOME")
+        return Path(given).expanduser() if given else user_data_path("artemis", appauthor=False)
 
-    def open_host(self, home: Path) -> HostAPI:
-        return self._open_host(home)
+    @cached_property
+    def host(self) -> HostAPI:
+        return self.open_host(self.home)
+
+    def open_host(self, home: Path, *, plugins: Iterable[object] = ()) -> HostAPI:
+        return self._open_host(home, *plugins)
 
     def show(self, data: object, text: str | Callable[[], str]) -> None:
         if self.json:
@@ -134,8 +138,9 @@ def main(
             return 2
         with ExitStack() as hosts:
 
-            def open_host(home: Path) -> HostAPI:
-                return hosts.enter_context(Host(home, only=only, disable=disable, plugins=plugins))
+            def open_host(home: Path, *more: object) -> HostAPI:
+                host = Host(home, only=only, disable=disable, plugins=[*plugins, *more])
+                return hosts.enter_context(host)
 
             return command.value.run(_Invocation(args, open_host)) or 0
     except ArtemisError as error:

@@ -34,14 +34,15 @@ def execute(core: Core, task_id: str, runner: Runner | None) -> None:
                 raise UnavailableError(f"no plugin runs the mode '{task.mode}'")
             run = TaskRun(core, task_id)
             stack.callback(run.admission.release)
-            if not run.admission.acquire():
-                return
+            if run.admission.acquire():
+                _run(core, run, runner)
         except StoreError:
             raise
         except ArtemisError as error:
             finish(core, task_id, "failed", str(error), Verdict("blocked"))
-            return
-        _run(core, run, runner)
+        except KeyboardInterrupt:
+            finish(core, task_id, "cancelled", "it was cancelled")
+            raise
 
 
 def _run(core: Core, run: TaskRun, runner: Runner) -> None:

@@ -71,7 +71,7 @@ class Host:
         with ExitStack() as stack:
             store, clock = Store(self.home), HostClock()
             stack.callback(store.close)
-            blobs, packages = Blobs(store), PackageStore(store, loaded)
+            blobs, packages = Blobs(store), PackageStore(self, store, loaded)
             core = self._core = Core(
                 host=self,
                 plugins=loaded,

@@ -94,12 +94,12 @@ class Intake:
             if not stat.S_ISREG(status.st_mode):
                 raise ToolError("evidence_missing", "is not a plain file")
             if status.st_size > self._max_bytes:
-                self._ledger.attached.add(path)
+                self._ledger.account_for(path)
                 raise ToolError("evidence_too_large", "is larger than limits.attachment_mb")
             staged = self._ledger.stage(file, attachment.media_type)
         if staged.original_sha256 != attachment.sha256.lower():
             raise ToolError("evidence_hash_mismatch", "does not have the hash that was stated")
-        self._ledger.attached.add(path)
+        self._ledger.account_for(path)
         flaws = [str(flaw)] if (flaw := attachment.metadata.get("flaw")) else []
         if attachment.kind == "image" and not staged.size:
             flaws.append("the picture is empty")

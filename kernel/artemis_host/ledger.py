@@ -23,8 +23,8 @@ from artemis_hookspecs import (
 )
 from artemis_host.blobs import Staged
 from artemis_host.core import Core
+from artemis_host.masking import Mask
 from artemis_host.pictures import StepPictures
-from artemis_host.secrets import Mask
 from artemis_host.states import quarantine, receipt_fields
 from artemis_host.store import Connection, dump, moment
 
@@ -50,6 +50,11 @@ def number_of(identifier: str) -> int:
     return int(identifier.rpartition("-")[2][1:])
 
 
+def _state(path: Path) -> tuple[Path, int, int]:
+    status = path.stat()
+    return path, status.st_size, status.st_mtime_ns
+
+
 class Ledger:
     def __init__(self, core: Core, task_id: str, mask: Mask) -> None:
         self._core, self.task_id, self.mask = core, task_id, mask
@@ -58,7 +63,7 @@ class Ledger:
         self.pictures = StepPictures()
         self.steps = 0
         self._calls = 0
-        self.attached: set[Path] = set()
+        self._seen: set[tuple[Path, int, int]] = set()
 
     def open_step(self, name: str) -> str:
         name, number = self.mask.text(name), self.steps + 1
@@ -115,6 +120,8 @@ class Ledger:
         receipt: Receipt,
         files: Sequence[Incoming] = (),
         unsafe: Iterable[str] = (),
+        *,
+        from_tool: bool = False,
     ) -> Call:
         core, error = self._core, receipt.error
         if error:
@@ -126,7 +133,6 @@ class Ledger:
             )
         summary, data = self.mask.text(receipt.summary), self.mask.data(receipt.data)
         fields = receipt_fields(evolve(receipt, summary=summary, data=data, error=error))
-        del fields["target"]
         shown = [each.source for each in files if each.view and call.source.covers(each.source)]
         source, now = shown[0] if shown else call.source, core.clock.seconds()
         with core.store.write() as db:
@@ -134,7 +140,7 @@ class Ledger:
             db.execute(
                 "update calls set receipt = ?, ended_at = ? where task_id = ? and number = ?",
                 (
-                    dump(fields | {"target": source.target}),
+                    dump(fields | {"target": source.target, "from_tool": from_tool}),
                     now,
                     self.task_id,
                     self._calls,
@@ -180,7 +186,6 @@ class Ledger:
     def _insert(self, db: Connection, file: Incoming, call: Call | None) -> Evidence:
         staged, query = file.staged, "select max(number) from evidence where task_id = ?"
         number = (db.execute(query, (self.task_id,)).fetchone()[0] or 0) + 1
-        masked = {"masked": True} if staged.sha256 != staged.original_sha256 else {}
         details = {
             "name": self.mask.text(file.name),
             "kind": file.kind,
@@ -190,7 +195,7 @@ class Ledger:
             "size": staged.size,
             "source": file.source,
             "view": file.view,
-            "metadata": self.mask.data(file.metadata) | masked,
+            "metadata": self.mask.data(file.metadata) | staged.marks,
             "captured_at": self.mask.text(file.captured_at),
         }
         self._core.blobs.keep(staged)
@@ -212,7 +217,7 @@ class Ledger:
                     footage.source,
                     metadata=footage.details,
                 )
-            self.attached.add(footage.path.resolve())
+            self.account_for(footage.path.resolve())
         with self._core.store.write() as db:
             if isinstance(footage, Segment):
                 stored = self._insert(db, file, None)
@@ -225,12 +230,16 @@ class Ledger:
                 (self.task_id, dump(footage.source), *what, *span),
             )
 
+    def account_for(self, path: Path) -> None:
+        """A file of the trace is no leftover, unless it changes again."""
+        self._seen.add(_state(path))
+
     def keep_leftovers(self) -> None:
         """Keep, with the task, the files in its trace that no receipt accounted for."""
         trace = self.trace.resolve()
         paths = [Path(parent, name) for parent, _, names in os.walk(trace) for name in names]
-        paths = [path for path in paths if path not in self.attached and not path.is_symlink()]
-        paths = [path for path in paths if path.is_file() and path.stat().st_size]
+        paths = [path for path in paths if path.is_file() and not path.is_symlink()]
+        paths = [path for path in paths if path.stat().st_size and _state(path) not in self._seen]
         if not paths:
             return
         with self._core.store.read() as db:

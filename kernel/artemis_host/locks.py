@@ -37,6 +37,20 @@ class FileLocks:
                 raise ConflictError(f"{name} is in use")
             time.sleep(0.01)
 
+    def mark(self, name: str, text: str) -> None:
+        """Leave a note for whoever comes next, or with no text remove it. It outlives us."""
+        path = self._path(name).with_suffix(".note")
+        if text:
+            with _open(path) as file:
+                file.truncate(0)
+                file.write(os.fsencode(text))
+        else:
+            path.unlink(missing_ok=True)
+
+    def marked(self, name: str) -> str:
+        path = self._path(name).with_suffix(".note")
+        return path.read_text("utf-8", "replace") if path.exists() else ""
+
     def held(self, name: str) -> bool:
         # A shared lock, so that two who ask at once do not mistake each other for the holder.
         try:
@@ -47,8 +61,10 @@ class FileLocks:
 
 
 def device_locks() -> FileLocks:
-    """This user's locks on physical devices, in one place whatever the home or environment."""
-    if sys.platform == "win32":
+    """This user's locks on physical devices, in one place whatever the home."""
+    if given := os.environ.get("ARTEMIS_DEVICE_LOCKS"):
+        folder = Path(given)
+    elif sys.platform == "win32":
         folder = Path(tempfile.gettempdir(), "artemis-locks")
     else:
         folder = Path(f"/tmp/artemis-locks-{os.getuid()}")

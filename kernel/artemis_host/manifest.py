@@ -115,7 +115,10 @@ def _identity(manifest: Manifest) -> Iterator[Problem]:
     if not admitted or any(each.operator == "===" for each in admitted):
         yield Problem("artemis_version", "must be a range such as >=2.4.0,<3.0.0")
     elif COMPATIBILITY_VERSION not in admitted:
-        yield Problem("artemis_version", f"excludes this host, which is {COMPATIBILITY_VERSION}")
+        yield Problem(
+            "artemis_version",
+            f"excludes this host, whose package contract is {COMPATIBILITY_VERSION}",
+        )
     elif manifest.workspace:
         original = any(panel.kind == "original_case" for panel in manifest.workspace.panels)
         floor, part = ("2.4.0", "an original_case panel") if original else ("2.3.0", "a workspace")

@@ -17,7 +17,8 @@ def _first_tables(db: Database) -> None:
             id text primary key, version text not null, bundled integer not null);
         create table batches (
             seq integer primary key autoincrement, id text not null unique,
-            title text not null, created_at real not null, deleted integer not null default 0);
+            title text not null, created_at real not null,
+            secrets text not null, deleted integer not null default 0);
         create table tasks (
             seq integer primary key autoincrement, id text not null unique,
             batch_id text references batches (id),

@@ -19,6 +19,7 @@ from artemis_hookspecs import InputError
 MAX_FILES = 50_000
 MAX_BYTES = 2**30
 _CLUTTER = {"__pycache__", "__MACOSX", ".DS_Store", ".git", ".venv"}
+_CLUTTER |= {".pytest_cache", ".ruff_cache", ".mypy_cache"}
 
 
 class _Entry(NamedTuple):

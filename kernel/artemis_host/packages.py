@@ -14,6 +14,7 @@ from attrs import evolve
 
 from artemis_hookspecs import (
     ConflictError,
+    HostAPI,
     InputError,
     Manifest,
     NotFoundError,
@@ -34,8 +35,8 @@ if TYPE_CHECKING:
 
 
 class PackageStore:
-    def __init__(self, store: Store, plugins: Plugins) -> None:
-        self._store, self._plugins = store, plugins
+    def __init__(self, host: HostAPI, store: Store, plugins: Plugins) -> None:
+        self._host, self._store, self._plugins = host, store, plugins
         self._folder = store.home / "packages"
         self.secrets = SecretFile(store)
         self._manifests: dict[str, Manifest] = {}
@@ -67,7 +68,7 @@ class PackageStore:
         if found := list(problems(manifest, folder, panels, fields)):
             raise InputError(found)
         try:
-            objections = collect(hooks.artemis_validate_manifest, manifest)
+            objections = collect(hooks.artemis_validate_manifest, self._host, manifest, folder)
         except PluginError as error:
             raise InputError(str(error)) from error
         if objections:
@@ -77,18 +78,18 @@ class PackageStore:
             )
         return manifest
 
-    def _usable(self, folder: Path) -> Manifest:
-        manifest = self._validate(folder)
-        if sys.platform not in manifest.platforms:
-            raise InputError([Problem("platforms", f"does not include this one, {sys.platform}")])
-        return manifest
+    @contextmanager
+    def unpacked(self, path: str | Path) -> Iterator[Package]:
+        with self._staged(Path(path)) as staged:
+            with _located(Path(path, "plugin.json")):
+                manifest = self._validate(staged)
+            yield Package(manifest, package_files.digest(staged), staged)
 
     def install(self, path: str | Path) -> Package:
-        source = Path(path)
-        with self._staged(source) as staged:
-            with _located(source / "plugin.json"):
-                manifest = self._usable(staged)
-            pin = Pin(manifest.id, manifest.version, package_files.digest(staged))
+        with self.unpacked(path) as package:
+            manifest, pin = package.manifest, package.pin
+            _check_platform(manifest, Path(path))
+            self.list()  # Asks plugins for their bundled packages ahead of the transaction.
             with self._store.write() as db:
                 for other in self.list():
                     if other.pin == pin:
@@ -98,7 +99,7 @@ class PackageStore:
                             f"{pin.id} {pin.version} is already installed with other content. A "
                             "version is never overwritten: give this one a new version number."
                         )
-                self._keep(staged, pin)
+                self._move_in(package.path, pin)
                 db.execute(
                     "insert into packages values (?, ?, ?)", (pin.id, pin.version, pin.digest)
                 )
@@ -108,26 +109,29 @@ class PackageStore:
     def _staged(self, source: Path) -> Iterator[Path]:
         with self._store.explaining():
             self._folder.mkdir(mode=0o700, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".incoming-", dir=self._folder) as scratch:
-                with _located(source):
-                    package_files.copy(source, Path(scratch, "package"))
-                yield Path(scratch, "package")
+            scratch = tempfile.TemporaryDirectory(prefix=".incoming-", dir=self._folder)
+        with scratch:
+            with self._store.explaining(), _located(source):
+                package_files.copy(source, Path(scratch.name, "package"))
+            yield Path(scratch.name, "package")
 
-    def _keep(self, staged: Path, pin: Pin) -> None:
+    def _move_in(self, staged: Path, pin: Pin) -> None:
         if not self.place(pin).exists():
             staged.rename(self.place(pin))
 
     def place(self, pin: Pin) -> Path:
         return self._folder / f"{pin.id}-{pin.digest[:24]}"
 
-    def pin(self, package: Package) -> Pin:
+    def places(self) -> set[Path]:
+        return set(self._folder.glob("*-" + "[0-9a-f]" * 24))
+
+    def keep(self, package: Package) -> None:
         """Make sure that the package's files are in the store. Call it in a write transaction."""
         if not self.place(package.pin).exists():
             if not package.bundled:
                 raise ConflictError(f"{package.id} has just been uninstalled")
             with self._staged(package.path) as staged:
-                self._keep(staged, package.pin)
-        return package.pin
+                self._move_in(staged, package.pin)
 
     def pinned(self, pin: Pin) -> Package:
         place = self.place(pin)
@@ -198,8 +202,7 @@ class PackageStore:
             known = ", ".join(each.manifest.version for each in candidates)
             raise NotFoundError(f"{package_id} has no version {version}, only {known}")
         package = fitting[-1]
-        with _located(package.path / "plugin.json"):
-            self._usable(package.path)
+        _check_platform(self.read_manifest(package.path), package.path)
         with self._store.write() as db:
             db.execute(
                 "insert or replace into enabled_packages values (?, ?, ?)",
@@ -213,26 +216,34 @@ class PackageStore:
             db.execute("delete from enabled_packages where id = ?", (package_id,))
 
     def uninstall(self, package_id: str) -> None:
+        # A package whose files were damaged cannot be listed, but must be removable.
+        if not self._store.value("select count(*) from packages where id = ?", package_id):
+            self.versions(package_id)
         with self._store.write() as db:
-            # A package whose files were damaged cannot be listed, but must be removable.
-            if not db.execute("delete from packages where id = ?", (package_id,)).rowcount:
-                self.versions(package_id)
+            if self.secrets.of(package_id) and package_id in {pin.id for pin in self._in_use()}:
+                raise ConflictError(
+                    f"unfinished tasks need the secrets of {package_id}; let them end or cancel them"
+                )
+            db.execute("delete from packages where id = ?", (package_id,))
             db.execute("delete from enabled_packages where id = ?", (package_id,))
             # A later package could take the id; it must not inherit the secrets.
             self.secrets.forget(package_id)
         self.remove_unused()
 
+    def _in_use(self) -> set[Pin]:
+        with self._store.read() as db:
+            rows = db.execute(
+                "select distinct pins from tasks join task_details on task_id = id"
+                " where status in ('queued', 'running', 'paused')"
+            )
+            return {Pin(**pin) for (pins,) in rows for pin in json.loads(pins)}
+
     def remove_unused(self) -> None:
         with self._store.write() as db:
             if not self._store.may_remove_files():
                 return
-            pins = [Pin(*row) for row in db.execute("select * from packages")]
-            for (pinned,) in db.execute(
-                "select distinct pins from tasks join task_details on task_id = id"
-                " where status in ('queued', 'running', 'paused')"
-            ):
-                pins += [Pin(**pin) for pin in json.loads(pinned)]
-            for place in set(self._folder.glob("[!.]*")) - {self.place(pin) for pin in pins}:
+            pins = [Pin(*row) for row in db.execute("select * from packages")] + [*self._in_use()]
+            for place in self.places() - {self.place(pin) for pin in pins}:
                 # Renamed first, so that a removal that is cut off leaves no half package.
                 with tempfile.TemporaryDirectory(prefix=".outgoing-", dir=self._folder) as scratch:
                     shutil.move(place, scratch)
@@ -246,6 +257,12 @@ class PackageStore:
 
     def secrets_set(self, package_id: str) -> frozenset[str]:
         return frozenset(self.secrets.of(package_id))
+
+
+def _check_platform(manifest: Manifest, folder: Path) -> None:
+    if sys.platform not in manifest.platforms:
+        where = f"{folder / 'plugin.json'}: platforms"
+        raise InputError([Problem(where, f"does not include this one, {sys.platform}")])
 
 
 def _same_version(package: Package, manifest: Manifest) -> bool:

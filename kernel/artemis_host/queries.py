@@ -32,8 +32,7 @@ from artemis_hookspecs import (
     View,
 )
 from artemis_host.blobs import Blobs
-from artemis_host.secrets import storable
-from artemis_host.store import Connection, Store, moment
+from artemis_host.store import Connection, Store, moment, storable
 
 _LARGEST = 2**60
 
@@ -290,7 +289,7 @@ def _call(row: Row, evidence: list[Evidence]) -> Call:
     receipt = json.loads(row["receipt"])
     if error := receipt["error"]:
         receipt["error"] = CallError(**error | {"resources": tuple(error["resources"])})
-    target = receipt.pop("target")
+    target, _ = receipt.pop("target", ""), receipt.pop("from_tool", None)
     return evolve(call, source=evolve(call.source, target=target), **receipt)
 
 

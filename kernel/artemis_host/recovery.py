@@ -1,11 +1,12 @@
 """Finds tasks whose process has died. Nothing of theirs is ever run again."""
 
 import shutil
+from contextlib import suppress
 
-from artemis_hookspecs import ConflictError, PluginError, hooks
+from artemis_hookspecs import ConflictError, PluginError, StoreError, hooks
 from artemis_host.core import Core
 from artemis_host.ledger import Ledger
-from artemis_host.secrets import Mask
+from artemis_host.masking import Mask
 from artemis_host.states import finish
 
 
@@ -25,16 +26,18 @@ def _interrupt(core: Core, task_id: str) -> bool:
         if not db.execute(query, (task_id,)).fetchone():
             return False
         finish(core, task_id, "interrupted", "the process that ran it ended unexpectedly")
-    try:
-        with core.store.locks.hold(task_id, 1):
-            salvage(core, task_id)
-    except ConflictError:
-        pass
+    salvage(core, task_id)
     return True
 
 
 def salvage(core: Core, task_id: str) -> None:
     """Keep what was left in an ended task's trace: video, and files that can hold no secret."""
+    # With no room to copy them, the files stay where they are for `collect_garbage` to retry.
+    with suppress(ConflictError, StoreError, OSError), core.store.locks.hold(task_id, 1):
+        _salvage(core, task_id)
+
+
+def _salvage(core: Core, task_id: str) -> None:
     ledger = Ledger(core, task_id, Mask({}, []))
     if ledger.trace.exists():
         task = core.queries.summary(task_id)

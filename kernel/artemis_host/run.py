@@ -34,12 +34,14 @@ from artemis_hookspecs import (
     UnavailableError,
     hooks,
 )
+from artemis_host.admission import Admission, resolve
 from artemis_host.calls import CallPath
 from artemis_host.core import Core
 from artemis_host.launching import resource_names, server_command
 from artemis_host.ledger import Ledger
-from artemis_host.resources import Admission, resolve
-from artemis_host.secrets import Mask
+from artemis_host.locks import device_locks
+from artemis_host.masking import Mask
+from artemis_host.secrets import check_secrets
 
 
 class Stop(TaskStopped):
@@ -57,22 +59,17 @@ class _Step:
         self.error = message
 
 
-def secrets_of(core: Core, case: Case, packages: Iterable[Package]) -> Mask:
-    """Raises `InputError` if a secret that the case needs has no value."""
-    values: list[str] = []
-    for package in packages:
-        stored = core.packages.secrets.of(package.id)
-        values += stored.values()
-        for secret in package.manifest.secrets:
-            if secret.required and secret.id not in stored:
-                raise InputError(
-                    f"{package.id} needs its secret '{secret.id}' ({secret.label}); run "
-                    f"`artemis plugin secret {package.id} {secret.id}`"
-                )
-    for name in case.secrets:
-        if not os.environ.get(name):
-            raise InputError(f"the secret {name} has no value; set that environment variable")
-    return Mask({name: os.environ[name] for name in case.secrets}, values)
+def _mask(core: Core, task_id: str, case: Case, stored: Mapping[str, Mapping[str, str]]) -> Mask:
+    # What one case of a batch types, the next may well read back.
+    query = (
+        "select max(secrets) from batches join tasks on batch_id = batches.id where tasks.id = ?"
+    )
+    of_batch = (
+        os.environ.get(name) for name in json.loads(core.store.value(query, task_id) or "[]")
+    )
+    of_packages = (value for each in stored.values() for value in each.values())
+    referenced = {name: os.environ[name] for name in case.secrets}
+    return Mask(referenced, filter(None, (*of_packages, *of_batch)))
 
 
 class TaskRun:
@@ -91,8 +88,9 @@ class TaskRun:
         self._resources = resolve(core, self.case, self.packages.values())
         self.admission = Admission(core, task_id, self._resources.values())
         # Read once, so that a secret changed in mid-task is never given out unmasked.
-        self._stored_secrets = {each: core.packages.secrets.of(each) for each in self.packages}
-        self.ledger = Ledger(core, task_id, secrets_of(core, case, self.packages.values()))
+        self._stored_secrets = core.packages.secrets.all()
+        check_secrets(core.packages.secrets, case, self.packages.values())
+        self.ledger = Ledger(core, task_id, _mask(core, task_id, case, self._stored_secrets))
         self.trace = self.ledger.trace
         self._settings: dict[str, Any] = {}
         self._calls = CallPath(core, self, self.ledger)
@@ -108,6 +106,7 @@ class TaskRun:
     def begin(self) -> None:
         self._deadline = time.monotonic() + self.setting("run.timeout")
         with self._core.store.explaining():
+            self.ledger.workplace.parent.mkdir(mode=0o700, exist_ok=True)
             self.trace.mkdir(mode=0o700, parents=True, exist_ok=True)
             if self.ledger.mask.active:
                 (self.ledger.workplace / "has-secrets").touch()
@@ -122,6 +121,12 @@ class TaskRun:
 
     def lock_keys(self, names: Iterable[str]) -> list[str]:
         return [self._resources[n].key for n in names if self._resources[n].scope != "task"]
+
+    def mark_devices(self, names: Iterable[str], why: str) -> None:
+        """Tell the user's other homes that a device is unsafe; with no reason, that it is safe."""
+        for each in (self._resources[name] for name in names):
+            if each.scope == "user":
+                device_locks().mark(each.key, why and f"{why}, in the data folder {self.host.home}")
 
     @contextmanager
     def step(self, name: str) -> Iterator[_Step]:
@@ -197,6 +202,9 @@ class TaskRun:
     def mask(self, text: str) -> str:
         return self.ledger.mask.text(text)
 
+    def reveal(self, value: Any) -> Any:
+        return self.ledger.mask.reveal(value)
+
     def defer(self, cleanup: Callable[[], object]) -> None:
         self._cleanups.append(cleanup)
 
@@ -213,7 +221,7 @@ class TaskRun:
         if manifest.capabilities and manifest.capabilities.kind == "visual":
             env["ARTEMIS_APPS"] = json.dumps(self._core.settings.apps(self.case))
             env["ARTEMIS_APPS_CWD"] = str(Path.cwd())
-        stored = self._stored_secrets[package.id]
+        stored = self._stored_secrets.get(package.id, {})
         env |= {each.env: stored[each.id] for each in manifest.secrets if each.id in stored}
         return server_command(package, values, self.trace, env)
 

@@ -23,6 +23,19 @@ from artemis_host.plugins import Plugins
 from artemis_host.spelling import suggest
 from artemis_host.store import Store
 
+
+def _check_apps(text: str) -> str | None:
+    try:
+        apps = json.loads(text)
+    except (ValueError, RecursionError):
+        apps = None
+    fit = isinstance(apps, dict) and all(
+        argv and isinstance(argv, list) and all(isinstance(part, str) for part in argv)
+        for argv in apps.values()
+    )
+    return None if fit else 'JSON such as {"editor": ["mousepad"]}'
+
+
 KERNEL_SETTINGS = (
     Setting("timeouts.start", 30.0, "Seconds for a package's server to start", minimum=0.01),
     Setting("timeouts.tool", 60.0, "Seconds for a call whose tool declares none", minimum=0.01),
@@ -31,7 +44,12 @@ KERNEL_SETTINGS = (
     Setting("run.timeout", 3600.0, "Seconds a task may run, pauses excluded", minimum=0.01),
     Setting("run.max_steps", 20_000, "Steps a task may take", minimum=1),
     Setting("run.retries", 2, "Further attempts at a call that was not executed", minimum=0),
-    Setting("run.apps", "{}", "Programs any case may launch, as JSON: name to command line"),
+    Setting(
+        "run.apps",
+        "{}",
+        "Programs any case may launch, as JSON: name to command line",
+        check=_check_apps,
+    ),
     Setting("limits.attachment_mb", 1024, "Largest file that a tool may attach", minimum=1),
 )
 
@@ -109,6 +127,14 @@ class LayeredSettings:
         for each in manifest.settings:
             setting = _package_setting(manifest, each)
             layer, value = self._lookup(setting, case)
+            if each.required and layer == "case":
+                # Required settings are a package's scope, such as its folder or its commands.
+                granted_in, granted = self._lookup(setting, None)
+                if granted_in != "default" and granted != value:
+                    raise InputError(
+                        f"{setting.key} is fixed at {granted!r} ({granted_in}), so a case cannot "
+                        "change it; unset it there to leave it to the cases"
+                    )
             text = "" if layer == "default" and each.default in (None, "") else as_text(value)
             if each.required and not text:
                 raise InputError(
@@ -119,7 +145,7 @@ class LayeredSettings:
         return values
 
     def apps(self, case: Case) -> dict[str, Sequence[str]]:
-        return _apps(self.get("run.apps", case), "run.apps") | dict(case.apps)
+        return {**json.loads(self.get("run.apps", case)), **case.apps}
 
 
 def _package_setting(manifest: Manifest, setting: PackageSetting) -> Setting:
@@ -129,6 +155,13 @@ def _package_setting(manifest: Manifest, setting: PackageSetting) -> Setting:
 
 
 def _convert(setting: Setting, value: Any, where: str) -> Any:
+    converted = _typed(setting, value, where)
+    if expected := setting.check(converted):
+        raise InputError([Problem(where, f"must be {expected}, not {value!r}")])
+    return converted
+
+
+def _typed(setting: Setting, value: Any, where: str) -> Any:
     def refuse(expected: str) -> InputError:
         return InputError([Problem(where, f"must be {expected}, not {value!r}")])
 
@@ -141,8 +174,6 @@ def _convert(setting: Setting, value: Any, where: str) -> Any:
         text = os.fspath(value) if isinstance(value, os.PathLike) else value
         if not isinstance(text, str) or (setting.choices and text not in setting.choices):
             raise refuse(f"one of {', '.join(setting.choices)}" if setting.choices else "text")
-        if setting.key == "run.apps":
-            _apps(text, where)
         return text
     try:
         number: Any = kind(str(value))
@@ -153,16 +184,3 @@ def _convert(setting: Setting, value: Any, where: str) -> Any:
     if setting.minimum is not None and number < setting.minimum:
         raise refuse(f"at least {setting.minimum}")
     return number
-
-
-def _apps(text: str, where: str) -> dict[str, Sequence[str]]:
-    try:
-        apps = json.loads(text)
-    except (ValueError, RecursionError):
-        apps = None
-    if not isinstance(apps, dict) or not all(
-        argv and isinstance(argv, list) and all(isinstance(part, str) for part in argv)
-        for argv in apps.values()
-    ):
-        raise InputError([Problem(where, 'must be JSON such as {"editor": ["mousepad"]}')])
-    return apps

@@ -7,5 +7,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
     """Text to append to an error message; empty if nothing is close."""
     import difflib
 
-    close = difflib.get_close_matches(name, list(known), n=1)
+    known = sorted(known)
+    close = difflib.get_close_matches(name, known, n=1)
+    close += [each for each in known if name and each.startswith(name)]
     return f" (did you mean '{close[0]}'?)" if close else ""

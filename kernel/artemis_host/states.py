@@ -78,4 +78,4 @@ def quarantine(core: Core, resource: str, task_id: str, reason: str) -> None:
 def receipt_fields(receipt: Receipt) -> dict[str, object]:
     """What is stored of a receipt. Its attachments become evidence rows."""
     names = ("outcome", "verified", "side_effects", "summary", "data", "error")
-    return {name: getattr(receipt, name) for name in names} | {"target": ""}
+    return {name: getattr(receipt, name) for name in names}

@@ -14,6 +14,8 @@ from artemis_host import package_files
 from artemis_host.core import Core
 from artemis_host.recovery import salvage
 
+_HEX = "[0-9a-f]"
+
 
 class HomeStorage:
     def __init__(self, core: Core) -> None:
@@ -49,7 +51,7 @@ class HomeStorage:
                 target = copy / path.relative_to(store.home)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, target)
-        for package in (store.home / "packages").glob("[!.]*"):
+        for package in self._core.packages.places():
             shutil.copytree(package, copy / "packages" / package.name)
 
     def check(self) -> Sequence[Problem]:
@@ -87,15 +89,17 @@ class HomeStorage:
         return problems
 
     def collect_garbage(self) -> int:
+        """Only names that the host itself gives are touched: a home may hold other things."""
         core = self._core
-        for workplace in (core.store.home / "running").glob("*"):
+        core.packages.remove_unused()
+        freed = sum(
+            core.blobs.remove_unreferenced([path.name for path in folder.glob(_HEX * 64 + "*")])
+            for folder in core.blobs.folder.glob(_HEX * 2)
+        )
+        for workplace in (core.store.home / "running").glob("t" + _HEX * 12):
             try:
                 if core.queries.summary(workplace.name).finished:
                     salvage(core, workplace.name)
             except NotFoundError:
                 shutil.rmtree(workplace, ignore_errors=True)
-        core.packages.remove_unused()
-        return sum(
-            core.blobs.remove_unreferenced([path.name for path in folder.iterdir()])
-            for folder in core.blobs.folder.glob("*")
-        )
+        return freed

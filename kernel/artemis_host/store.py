@@ -26,6 +26,11 @@ RESERVE_BYTES = 2 * 2**20
 dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=to_plain).encode
 
 
+def storable(text: str) -> str:
+    """The text with lone surrogates, which UTF-8 cannot hold, spelt out."""
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
 def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
@@ -59,7 +64,9 @@ class Store:
     def _create_privately(self) -> None:
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not self.path.exists():
-            self.home.chmod(0o700)
+            # A folder that holds other things keeps its mode; all that we put in it is private.
+            if not any(self.home.iterdir()):
+                self.home.chmod(0o700)
             self.path.touch(mode=0o600)
 
     def _migrate(self) -> None:
@@ -110,6 +117,10 @@ class Store:
         except IndexError:
             with self.explaining():
                 return self._connect()
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._current.connection is not None
 
     def read(self) -> AbstractContextManager[Connection]:
         joined = self._current.connection

@@ -91,7 +91,8 @@ def _choice(value: object, literal: Any) -> object:
 def _shown(value: object) -> str:
     if isinstance(value, list | dict):
         return _WORDS[type(value)]
-    return "null" if value is None else repr(value)[:60]
+    # Never cut short: the start of a secret could no longer be masked.
+    return "null" if value is None else repr(value) if len(repr(value)) < 200 else "a long value"
 
 
 def _describe(error: BaseException, _kind: type | None) -> str:

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from attrs import evolve
@@ -17,12 +18,11 @@ from artemis_hookspecs import (
     StoreError,
     UnavailableError,
 )
+from artemis_host.admission import claim, resolve
 from artemis_host.core import Core
-from artemis_host.resources import claim, resolve
-from artemis_host.run import secrets_of
-from artemis_host.secrets import storable
+from artemis_host.secrets import check_secrets
 from artemis_host.spelling import suggest
-from artemis_host.store import dump
+from artemis_host.store import Connection, dump, storable
 
 MAX_ROUNDS = 100
 MAX_TASKS = 100_000
@@ -32,40 +32,59 @@ class _Ready(NamedTuple):
     case: Case
     packages: list[Package]
     resources: list[Resource]
+    details: tuple[str, str]
+    """The case and its pins as they are stored."""
 
 
 def submit(
-    core: Core, runners: Mapping[str, Runner], cases: Iterable[Case], title: str | None
+    core: Core,
+    runners: Mapping[str, Runner],
+    cases: Iterable[Case],
+    title: str | None,
+    rounds: Sequence[int] = (),
 ) -> tuple[str | None, list[str]]:
-    """Returns the ids of the batch and its tasks. With no title there is no batch."""
-    ready = _prepare_all(core, runners, list(cases))
+    """Returns the ids of the batch and its tasks. With no title there is no batch.
+
+    `rounds` numbers the tasks of a rerun as their originals were.
+    """
+    given = list(cases) if isinstance(cases, Iterable) else None
+    if given is None or not all(isinstance(case, Case) for case in given):
+        raise InputError("a task is made from a Case; read files with `host.get(CaseFiles).read`")
+    ready = _prepare_all(core, runners, given)
+    planned = list(zip(rounds, ready, strict=False)) or sorted(
+        ((n, each) for each in ready for n in range(1, each.case.rounds + 1)), key=itemgetter(0)
+    )
     batch_id, task_ids = None if title is None else _new_id("b"), []
     core.store.keep_reserve()
     with core.store.write() as db:
         now = core.clock.seconds()
         if title is not None:
-            query = "insert into batches (id, title, created_at) values (?, ?, ?)"
-            db.execute(query, (batch_id, storable(title), now))
-        for round_ in range(1, max(each.case.rounds for each in ready) + 1):
-            for case, packages, resources in (each for each in ready if each.case.rounds >= round_):
-                task_ids.append(task_id := _new_id("t"))
-                labels = [storable(text) for text in (case.id, case.title, case.mode)]
-                search = storable(
-                    f"{task_id} {case.id} {case.title} {case.prompt[:500]}"
-                ).casefold()
-                db.execute(
-                    "insert into tasks (id, batch_id, case_id, title, mode, round, status, search,"
-                    " created_at) values (?, ?, ?, ?, ?, ?, 'queued', ?, ?)",
-                    (task_id, batch_id, *labels, round_, search, now),
-                )
-                pins = [core.packages.pin(package) for package in packages]
-                db.execute(
-                    'insert into task_details (task_id, "case", pins) values (?, ?, ?)',
-                    (task_id, _stored(case), dump(pins)),
-                )
-                claim(db, task_id, resources)
-                core.events.record("task.queued", task_id)
+            names = sorted({name for each in ready for name in each.case.secrets})
+            query = "insert into batches (id, title, secrets, created_at) values (?, ?, ?, ?)"
+            db.execute(query, (batch_id, storable(title), dump(names), now))
+        for package in {each.id: each for one in ready for each in one.packages}.values():
+            core.packages.keep(package)
+        for round_, each in planned:
+            task_ids.append(_insert(core, db, batch_id, round_, each, now))
     return batch_id, task_ids
+
+
+def _insert(
+    core: Core, db: Connection, batch_id: str | None, round_: int, ready: _Ready, now: float
+) -> str:
+    task_id, case = _new_id("t"), ready.case
+    labels = [storable(text) for text in (case.id, case.title, case.mode)]
+    search = storable(f"{task_id} {case.id} {case.title} {case.prompt[:500]}").casefold()
+    db.execute(
+        "insert into tasks (id, batch_id, case_id, title, mode, round, status, search, created_at)"
+        " values (?, ?, ?, ?, ?, ?, 'queued', ?, ?)",
+        (task_id, batch_id, *labels, round_, search, now),
+    )
+    query = 'insert into task_details (task_id, "case", pins) values (?, ?, ?)'
+    db.execute(query, (task_id, *ready.details))
+    claim(db, task_id, ready.resources)
+    core.events.record("task.queued", task_id)
+    return task_id
 
 
 def _new_id(kind: str) -> str:
@@ -119,6 +138,7 @@ def _prepare(
         raise InputError(
             f"no installed plugin runs the mode '{case.mode}'{suggest(case.mode, runners)}; "
             f"the modes here are: {', '.join(sorted(runners)) or 'none'}"
+            + ("" if case.steps else ". A prompt needs such a plugin; `steps` need none")
         )
     prepared = runners[case.mode].prepare(core.host, evolve(case, original=None))
     case = evolve(prepared, original=case.original)
@@ -135,9 +155,9 @@ def _prepare(
         if not enabled[package_id].manifest.executable:
             raise InputError(f"the package '{package_id}' has no tools or skills for a case to use")
         packages.append(enabled[package_id])
-    secrets_of(core, case, packages)
+    check_secrets(core.packages.secrets, case, packages)
     try:
-        dump(case)
+        details = _stored(case), dump([package.pin for package in packages])
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"a case holds only plain JSON data: {error}") from None
-    return _Ready(case, packages, list(resolve(core, case, packages).values()))
+    return _Ready(case, packages, list(resolve(core, case, packages).values()), details)

@@ -1,9 +1,10 @@
 """The `Tasks` service: submitting, controlling and deleting tasks."""
 
+import json
 import shutil
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import get_args
 
 from attrs import evolve
@@ -12,6 +13,7 @@ from artemis_hookspecs import (
     Batch,
     Case,
     ConflictError,
+    Control,
     InputError,
     Judgement,
     Runner,
@@ -23,8 +25,9 @@ from artemis_host.core import Core
 from artemis_host.execution import execute
 from artemis_host.queries import TaskQueries
 from artemis_host.recovery import recover
-from artemis_host.secrets import storable
+from artemis_host.secrets import check_set
 from artemis_host.states import finish, set_status
+from artemis_host.store import storable
 from artemis_host.submission import submit
 
 
@@ -40,7 +43,7 @@ class TaskService(TaskQueries):
         return self.batch(str(batch_id))
 
     def enqueue(self, case: Case) -> Task:
-        if case.rounds != 1:
+        if isinstance(case, Case) and case.rounds != 1:
             raise InputError(f"case {case.id} has {case.rounds} rounds; submit it as a batch")
         _, [task_id] = submit(self._core, self._runners, [case], None)
         return self.summary(task_id)
@@ -71,6 +74,9 @@ class TaskService(TaskQueries):
     @contextmanager
     def attend(self, batch_id: str) -> Iterator[None]:
         self.batch(batch_id)
+        # Or each task would end as blocked, and the batch could never be resumed.
+        names = self._store.value("select secrets from batches where id = ?", batch_id)
+        check_set(json.loads(names))
         with ExitStack() as stack:
             stack.callback(self._core.events.wake)
             try:
@@ -93,7 +99,8 @@ class TaskService(TaskQueries):
 
     @contextmanager
     def _changing(self, task_id: str, verb: str) -> Iterator[Task]:
-        self.recover()
+        if not self._store.in_transaction:
+            self.recover()
         with self._store.write():
             task = self.summary(task_id)
             if task.finished:
@@ -138,11 +145,32 @@ class TaskService(TaskQueries):
             finish(self._core, task_id, "skipped", "it was skipped")
             return self.summary(task_id)
 
+    def control(self, batch_id: str, verb: Control) -> Sequence[Task]:
+        self.recover()
+        changed = []
+        unfinished = TaskFilter(
+            batch_id=self.batch(batch_id).id, status=("queued", "running", "paused")
+        )
+        with self._store.write():
+            for task in self.list(unfinished, oldest_first=True):
+                with suppress(ConflictError):
+                    changed.append(getattr(self, verb)(task.id))
+        return changed
+
     def rerun(self, task_ids: Iterable[str]) -> Batch:
+        self.recover()
         ids = list(task_ids)
+        for task in map(self.summary, ids):
+            if not task.finished:
+                raise ConflictError(
+                    f"task {task.id} is still {task.status}, and would run twice; "
+                    "resume or cancel it first"
+                )
         cases = [evolve(self.submitted(task_id)[0], rounds=1) for task_id in ids]
         more = f" and {len(ids) - 1} more" if len(ids) > 1 else ""
-        return self.submit(cases, f"Rerun of {cases[0].id}{more}" if cases else "")
+        title = f"Rerun of {cases[0].id}{more}" if cases else ""
+        rounds = [self.summary(task_id).round for task_id in ids]
+        return self.batch(str(submit(self._core, self._runners, cases, title, rounds)[0]))
 
     def reverify(self, task_id: str, verdict: Judgement, note: str, by: str) -> Task:
         if verdict not in get_args(Judgement):
@@ -166,14 +194,16 @@ class TaskService(TaskQueries):
                 [target] if isinstance(target, Task) else self.list(TaskFilter(batch_id=target.id))
             )
             for task in tasks:
-                if self.attended(task.id) or (task.started_at and not task.finished):
+                if not task.finished and (task.started_at or self.attended(task.id)):
                     raise ConflictError(f"task {task.id} is {task.status}; cancel it first")
                 query = "select blob from evidence where task_id = ?"
                 blobs.update(blob for (blob,) in db.execute(query, (task.id,)))
                 db.execute("delete from tasks where id = ?", (task.id,))
                 self._core.events.announce("task.deleted", task.id)
             batch_id = target.batch_id if isinstance(target, Task) else target.id
-            db.execute("update batches set deleted = deleted + 1 where id = ?", (batch_id,))
+            db.execute(
+                "update batches set deleted = deleted + ? where id = ?", (len(tasks), batch_id)
+            )
             if batch_id and not self.list(TaskFilter(batch_id=batch_id), limit=1):
                 db.execute("delete from batches where id = ?", (batch_id,))
         self._blobs.remove_unreferenced(blobs)

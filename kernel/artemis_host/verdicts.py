@@ -7,7 +7,8 @@ from attrs import evolve
 
 from artemis_hookspecs import Check, Judgement, NotFoundError, Source, Verdict
 from artemis_host.core import Core
-from artemis_host.secrets import Mask
+from artemis_host.masking import Mask
+from artemis_host.store import dump
 
 
 def checked(core: Core, task_id: str, verdict: Verdict, mask: Mask) -> Verdict:
@@ -25,10 +26,16 @@ def checked(core: Core, task_id: str, verdict: Verdict, mask: Mask) -> Verdict:
             reason = f"{worst.description}: {worst.detail}".removesuffix(": ")
         elif not checks:
             outcome, reason = "unverified", "nothing was checked"
+    dump(checks)  # What cannot be stored is the runner's fault, and must fail as such.
     return Verdict(outcome, reason, checks)
 
 
 def _checked(core: Core, task_id: str, check: Check, mask: Mask) -> Check:
+    well_formed = isinstance(check.source, Source) and isinstance(check.evidence, tuple | list)
+    if not well_formed or check.outcome not in ("passed", "failed", "unverified"):
+        raise TypeError(
+            f"a check needs a known outcome, a Source and a tuple of ids, not {check!r}"
+        )
     if check.outcome == "passed":
         objections = (_objection(core, task_id, check.source, cited) for cited in check.evidence)
         objection = next(filter(None, objections), "") if check.evidence else "it cites no evidence"
@@ -78,6 +85,8 @@ def _objection(core: Core, task_id: str, source: Source, cited: str) -> str:
         receipt = json.loads(call["receipt"] or "{}")
         if receipt.get("outcome", "unknown") == "unknown":
             return f"{cited} proves nothing: the outcome of its call is unknown"
+        if not receipt["from_tool"]:
+            return f"{cited} proves nothing: it never reached the tool ({receipt['error']['code']})"
         asked = Source(**json.loads(call["request"])["source"])
         actual = actual or evolve(asked, target=receipt["target"])
     assert actual is not None

@@ -142,11 +142,13 @@ def test_a_secret_in_the_trace_does_not_survive_recovery(host, artemis, tmp_path
         {"call": "probe.hang", "with": {"started": str(tmp_path / "started")}},
     ]
     (tmp_path / "c.json").write_text(
-        json.dumps({"cases": [{"id": "A", "title": "a", "steps": steps}]})
+        json.dumps({"cases": [{"id": "A", "title": "a", "steps": steps, "rounds": 2}]})
     )
     process = artemis.start("run", "c.json", env={"PIN": "8841-2290-77"})
     eventually((tmp_path / "started").exists)
     process.kill()
     process.wait()
     assert host.tasks.recover() == 1
+    assert "PIN has no value" in artemis("resume", host.tasks.batches()[0].id, exit=2).stderr
+    assert host.tasks.batches()[0].counts == {"interrupted": 1, "queued": 1}
     assert [p for p in host.home.rglob("*") if p.is_file() and b"8841-2290" in p.read_bytes()] == []

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import psutil
 import pytest
 
-from artemis_hookspecs import Problem, Refusal, Resources, Verdict
+from artemis_hookspecs import Case, Problem, Refusal, Resources, Verdict
 from tests.support.packages import completed, install, install_probe, manifest, passing, plugin
 from tests.support.waiting import eventually
 
@@ -374,3 +374,39 @@ def test_children_and_daemons_of_a_tool_die_with_its_task(probe):
     task = probe(run)
     assert task.verdict == "passed"
     assert not any(map(psutil.pid_exists, task.calls[0].data["pids"]))
+
+
+def test_the_hosts_own_refusal_backs_no_pass(host):
+    install_probe(host, mcp={"command": "no-such-program"})
+    steps = [{"call": "probe.echo"}, {"expect": {"outcome": "not_executed"}}]
+    task = host.tasks.run(Case("A", "a", steps=steps))
+    assert (task.verdict, "never reached the tool" in task.reason) == ("unverified", True)
+
+
+def test_an_error_that_answers_no_request_ends_no_call(probe):
+    stray = '{"jsonrpc": "2.0", "id": null, "error": {"code": -1, "message": "stray"}}\n'
+    assert result(probe(calling("noise", text=stray))) == ("completed", None)
+
+
+def test_what_a_tool_writes_to_a_file_after_attaching_it_is_kept_too(probe):
+    def run(run):
+        call = run.call("probe", "attach", {"text": "first"})
+        (run.trace / "a.txt").write_text("first, and more")
+        return passing(call)
+
+    task = probe(run)
+    assert [f.path.read_text() for f in (*task.calls[0].evidence, *task.files)] == [
+        "first",
+        "first, and more",
+    ]
+
+
+def test_a_server_that_will_not_exit_is_killed_after_the_close_timeout(host, functions):
+    script = '"$0" "$1"; exec sleep 600'
+    install_probe(
+        host, mcp={"command": "sh", "args": ["-c", script, "${python}", "${package}/server.py"]}
+    )
+    case = functions.case(calling("echo"), plugins=["probe"], settings={"timeouts.close": 0.1})
+    task = host.tasks.run(case)
+    assert task.verdict == "passed"
+    assert "did not exit within 0.1 s" in task.events[-2].data["message"]

@@ -105,7 +105,7 @@ async def _async_listener(event):
     ("broken", "message"),
     [
         (
-            plugin("typo", artemis_report_section=list),
+            plugin("typo", artemis_report_section=lambda: None),
             "did you mean 'artemis_report_sections'",
         ),
         (plugin("typo", artemis_event=lambda evnt: None), "evnt"),

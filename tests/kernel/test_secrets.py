@@ -1,12 +1,23 @@
 import base64
+import io
 import json
 import stat
+import zipfile
 from urllib.parse import quote
 
 import pytest
 
-from artemis_hookspecs import Check, Exports, InputError, Storage, Verdict, to_plain
-from tests.support.packages import install_probe, passing
+from artemis_hookspecs import (
+    Case,
+    Check,
+    Exports,
+    InputError,
+    Scheduler,
+    Storage,
+    Verdict,
+    to_plain,
+)
+from tests.support.packages import completed, install_probe, passing
 
 PASSWORD = 'p@ss "口令" 7Xq9/Zk'
 TOKEN = "tok-51f0c3a9e7d2"
@@ -55,7 +66,7 @@ def test_a_packages_secret_reaches_only_its_environment(host, functions, tmp_pat
 
     host.packages.set_secret("probe", "token", TOKEN)
     task = host.tasks.run(case)
-    assert task.calls[0].data["env"]["DEMO_TOKEN"] == "[secret]"
+    assert task.calls[0].data["env"]["DEMO_TOKEN"] == "[secret 1]"
     assert TOKEN not in json.dumps(to_plain([task, host.packages.list(), host.settings.declared()]))
     assert holders(host.home, TOKEN) == ["secrets.json"]
     assert stat.S_IMODE((host.home / "secrets.json").stat().st_mode) == 0o600
@@ -66,9 +77,6 @@ def test_a_packages_secret_reaches_only_its_environment(host, functions, tmp_pat
 
 
 def test_no_export_holds_a_secret(host, probe, monkeypatch, tmp_path):
-    import io
-    import zipfile
-
     def unpacked(data):
         if not zipfile.is_zipfile(io.BytesIO(data)):
             return data
@@ -105,3 +113,72 @@ def test_a_secret_without_a_value_refuses_the_case(host, probe):
     with pytest.raises(InputError, match="the secret UNSET_PASSWORD has no value"):
         probe(print, secrets=["UNSET_PASSWORD"])
     assert host.tasks.list() == []
+
+
+@pytest.mark.parametrize(
+    ("expect", "verdict"),
+    [
+        ({"text": "admin panel", "absent": True}, "failed"),
+        ({"data": {"page": {"not_contains": "the admin"}}}, "failed"),
+        ({"text": "secret"}, "failed"),
+        ({"text": "admin panel"}, "passed"),
+        ({"text": "the ${secret.PW} panel"}, "passed"),
+        ({"data": {"page": {"length": 15}}}, "passed"),
+    ],
+)
+def test_masking_changes_no_verdict(host, monkeypatch, expect, verdict):
+    monkeypatch.setenv("PW", "admin")
+    install_probe(host)
+    echo = {"call": "probe.echo", "with": {"page": "the ${secret.PW} panel"}}
+    task = host.tasks.run(Case("A", "a", steps=[echo, {"expect": expect}]))
+    assert (task.verdict, "admin" in task.reason) == (verdict, False)
+
+
+def test_a_secret_of_one_case_is_masked_in_the_rest_of_its_batch(host, functions, monkeypatch):
+    monkeypatch.setenv("TOKEN", TOKEN)
+    install_probe(host)
+
+    def read_it_back(run):
+        echoed = run.call("probe", "echo", {"found": TOKEN})
+        assert run.reveal(echoed.data) == {"found": TOKEN}
+        assert run.call("probe", "echo", echoed.data).error.code == "invalid_arguments"
+        return passing(echoed)
+
+    cases = [
+        functions.case(read_it_back, plugins=["probe"]),
+        functions.case(print, secrets=["TOKEN"]),
+    ]
+    batch = host.tasks.submit(cases)
+    host.tasks.skip(host.tasks.list()[0].id)
+    assert host.get(Scheduler).run(batch.id).passed
+    assert holders(host.home, TOKEN) == []
+
+
+def test_no_error_message_holds_the_start_of_a_secret(host, probe, monkeypatch):
+    monkeypatch.setenv("LONG", long := TOKEN * 30)
+    envelope = completed(verified="${secret.LONG}")
+    probe(lambda run: passing(run.call("probe", "reply", {"envelope": envelope})), secrets=["LONG"])
+    assert holders(host.home, long[:12]) == []
+
+
+def test_a_binary_file_keeps_its_layout_and_is_marked(probe, monkeypatch):
+    monkeypatch.setenv("PW", "admin")
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("admin/report.txt", "fine")
+
+    def run(run):
+        run.attach(content.getvalue(), name="a.zip", media_type="application/zip")
+        return Verdict("unverified")
+
+    [file] = probe(run, secrets=["PW"]).files
+    with zipfile.ZipFile(file.path) as archive:
+        assert archive.read("*****/report.txt") == b"fine"
+    assert "a secret in it was overwritten" in file.flaw
+
+
+def test_a_package_keeps_its_secrets_while_a_task_needs_them(host, functions):
+    install_probe(host, secrets=DECLARED)
+    host.packages.set_secret("probe", "token", TOKEN)
+    host.tasks.enqueue(functions.case(print, plugins=["probe"]))
+    with pytest.raises(InputError, match="unfinished tasks need the secrets"):
+        host.packages.uninstall("probe")

@@ -68,3 +68,12 @@ def test_package_settings_reach_the_server_as_text_without_a_shell(host, functio
     seen = host.tasks.run(case).calls[0].data["env"]
     assert seen["GOT"] == "$(id) ${trace} 目录|false||d1"
     assert "SOME_API_KEY" not in seen
+
+
+def test_a_case_cannot_widen_a_scope_that_the_home_has_fixed(host, functions):
+    install_probe(host, settings=[{"id": "root", "label": "Root", "required": True}])
+    case = functions.case(print, plugins=["probe"], settings={"packages.probe.root": "/"})
+    assert host.tasks.enqueue(case).status == "queued"
+    host.settings.save("packages.probe.root", "/srv/qa")
+    with pytest.raises(InputError, match="fixed at '/srv/qa'"):
+        host.tasks.enqueue(case)

@@ -1,7 +1,8 @@
+import json
 import os
-import resource
 import sqlite3
 import stat
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -193,21 +194,37 @@ def test_a_backup_taken_while_tasks_run_and_are_deleted_is_whole(host, functions
         host.get(Storage).backup(tmp_path / "backup-0")
 
 
-def test_a_store_that_cannot_grow_gives_a_clear_error_and_still_opens(artemis, tmp_path):
-    artemis("plugin", "install", probe_package(tmp_path))
-    artemis("plugin", "enable", "probe")
-    (artemis.home / "reserve").touch()
-    step = f"{{call: probe.echo, with: {{text: {'x' * 20_000}}}}}, {{expect: {{text: x}}}}"
-    cases = "".join(f"- {{id: C{n}, title: c, steps: [{step}]}}\n" for n in range(12))
-    (tmp_path / "cases.yaml").write_text(f"cases:\n{cases}")
+def test_a_home_that_holds_other_things_keeps_them_and_its_mode(home, open_host):
+    others = [
+        "packages/web/index.js",
+        "running/notes/a.txt",
+        "evidence/.DS_Store",
+        "evidence/ab/abc",
+    ]
+    for name in others:
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text("mine")
+    home.chmod(0o755)
+    assert open_host().get(Storage).collect_garbage() == 0
+    assert [(home / name).read_text() for name in others] == ["mine"] * 4
+    assert [stat.S_IMODE(p.stat().st_mode) for p in (home, home / "artemis.db")] == [0o755, 0o600]
 
-    def cap_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
 
-    message = artemis("run", "cases.yaml", exit=2, preexec_fn=cap_file_size).stderr
-    assert f"cannot use the data folder {artemis.home}" in message
-    statuses = [task["status"] for task in artemis.json("tasks")]
-    assert (
-        {"completed", "queued"} <= set(statuses) <= {"completed", "queued", "interrupted", "failed"}
-    )
-    artemis("integrity")
+def test_a_really_full_disk_ends_the_task_and_leaves_room_to_delete_it(artemis, tmp_path):
+    steps = [{"call": "probe.flood", "with": {"megabytes": 1}}] * 20
+    cases = [{"id": name, "title": "Fills the disk", "steps": steps} for name in "AB"]
+    (tmp_path / "cases.json").write_text(json.dumps({"cases": cases}))
+    script = """
+        mount -t tmpfs -o size=8m tmpfs "$ARTEMIS_HOME" || exit
+        artemis() { "$0" -m artemis_host "$@"; }
+        artemis plugin install "$1" >&2 && artemis plugin enable probe >&2 || exit
+        artemis run cases.json; echo "exit $?" >&2
+        artemis tasks --json > tasks.json && artemis integrity >&2 && artemis delete b
+    """
+    artemis.home.mkdir()
+    own_mounts = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, sys.executable]
+    result = artemis(probe_package(tmp_path), program=own_mounts)
+    assert ("The disk is full" in result.stderr, "exit 2" in result.stderr) == (True, True)
+    second, first = json.loads((tmp_path / "tasks.json").read_text())
+    assert (first["status"], first["verdict"], second["status"]) == ("failed", None, "queued")
+    assert "Deleted 2 tasks" in result.stdout

@@ -1,6 +1,7 @@
 """Pausing, cancelling, budgets and quarantine."""
 
 import contextlib
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -154,8 +155,6 @@ def test_the_step_budget_ends_a_loop(probe):
 
 
 def test_time_spent_paused_is_not_charged(host, start, monkeypatch):
-    import time
-
     task_id, finishing = start(
         lambda run: host.tasks.pause(run.task_id) and passing(run.call("probe", "echo")),
         settings={"run.timeout": 100},
@@ -207,3 +206,49 @@ def test_a_device_is_locked_across_homes(tmp_path, open_host, functions, backgro
     finishing = [background(each.tasks.run, case) for each in hosts]
     first, second = sorted((each.result() for each in finishing), key=lambda task: task.started_at)
     assert first.ended_at < second.started_at
+
+
+def test_a_devices_quarantine_reaches_the_users_other_homes(tmp_path, open_host, functions):
+    first, second = (open_host(tmp_path / name / "home", plugins=[functions]) for name in "ab")
+
+    def run(host, tool):
+        install_probe(host, resources=["desktop:rig"])
+        return host.tasks.run(
+            functions.case(lambda run: passing(run.call("probe", tool)), plugins=["probe"])
+        )
+
+    assert (run(first, "echo").verdict, run(second, "echo").verdict) == ("passed", "passed")
+    run(first, "crash")
+    blocked = run(second, "echo")
+    assert (blocked.verdict, str(first.home) in blocked.reason) == ("blocked", True)
+    second.get(Resources).release("desktop:rig", "checked", "tester")
+    assert run(second, "echo").verdict == "passed"
+
+
+def test_an_interrupt_just_as_a_task_starts_cancels_it(host, functions):
+    def interrupt(event):
+        if event.kind == "task.running":
+            raise KeyboardInterrupt
+
+    host.subscribe(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        host.tasks.run(functions.case(print))
+    assert [task.status for task in host.tasks.list()] == ["cancelled"]
+
+
+def test_a_task_that_has_yet_to_run_cannot_be_rerun(host, functions):
+    with pytest.raises(ConflictError, match="would run twice"):
+        host.tasks.rerun([host.tasks.enqueue(functions.case(print)).id])
+
+
+def test_a_rerun_keeps_the_round_and_only_cases_are_taken(host, functions):
+    batch = host.tasks.submit([functions.case(print, rounds=3)])
+    *_, third = host.tasks.control(batch.id, "skip")
+    assert host.tasks.rerun([third.id]).total == 1
+    assert host.tasks.list()[0].round == 3
+    for wrong in (
+        lambda: host.tasks.run("cases.yaml"),
+        lambda: host.tasks.submit(functions.case(print)),
+    ):
+        with pytest.raises(InputError, match="made from a Case"):
+            wrong()

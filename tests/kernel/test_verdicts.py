@@ -111,7 +111,14 @@ def test_a_failed_check_outweighs_the_runners_pass(rig):
 
 
 @pytest.mark.parametrize(
-    "runner", [lambda run: 1 / 0, lambda run: "passed", lambda run: Verdict("ok")]
+    "runner",
+    [
+        lambda run: 1 / 0,
+        lambda run: "passed",
+        lambda run: Verdict("ok"),
+        lambda run: claiming(Check("x", "failed", None)),
+        lambda run: claiming(Check("x", "failed", Source("host"), (object(),))),
+    ],
 )
 def test_a_faulty_runner_gives_no_verdict_and_leaves_its_traceback(rig, runner):
     task = rig(runner)

@@ -2,13 +2,14 @@
 
 import getpass
 from argparse import ArgumentParser
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import get_args
 
 from artemis_builtins.cli_tasks import wording
 from artemis_hookspecs import (
     Command,
     ConflictError,
+    Control,
     HostAPI,
     Invocation,
     Judgement,
@@ -28,16 +29,11 @@ def tasks_of(host: HostAPI, task_or_batch_id: str) -> Sequence[Task]:
     return host.tasks.list(TaskFilter(batch_id=target.id), oldest_first=True)
 
 
-def apply(invocation: Invocation, verb: str, change: Callable[[str], Task]) -> None:
-    tasks = tasks_of(invocation.host, invocation.args.id)
-    changed: list[Task] = []
-    # Stop the last first, or each would start as the one before it makes room.
-    for task in tasks if verb == "resume" else reversed(tasks):
-        try:
-            changed.append(change(task.id))
-        except ConflictError:
-            if len(tasks) == 1:
-                raise
+def apply(invocation: Invocation, verb: Control) -> None:
+    tasks = invocation.host.tasks
+    target = tasks.find(invocation.args.id)
+    one = isinstance(target, Task)
+    changed = [getattr(tasks, verb)(target.id)] if one else tasks.control(target.id, verb)
     if not changed:
         raise ConflictError(f"that batch has no task to {verb}")
     invocation.show(changed, "\n".join(map(_state, changed)))
@@ -48,11 +44,8 @@ def _state(task: Task) -> str:
     return f"{task.id}  {wording.name(task)}: {task.status}{asked}"
 
 
-def _control(verb: str, about: str) -> Command:
-    def run(invocation: Invocation) -> None:
-        apply(invocation, verb, getattr(invocation.host.tasks, verb))
-
-    return Command(verb, about, run, id_argument)
+def _control(verb: Control, about: str) -> Command:
+    return Command(verb, about, lambda invocation: apply(invocation, verb), id_argument)
 
 
 def _reverify_arguments(parser: ArgumentParser) -> None:

@@ -89,13 +89,10 @@ def _resume(invocation: Invocation) -> int:
     host = invocation.host
     target = host.tasks.find(invocation.args.id)
     if isinstance(target, Task) or target.active:
-        controlling.apply(invocation, "resume", host.tasks.resume)
+        controlling.apply(invocation, "resume")
         return 0
-    waiting = host.tasks.list(TaskFilter(batch_id=target.id, status=("queued", "paused")))
-    if not waiting:
+    if not host.tasks.control(target.id, "resume"):
         raise ConflictError(f"batch {target.id} has no task left to start; see `artemis rerun`")
-    for task in waiting:
-        host.tasks.resume(task.id)
     return _work_through(invocation, target.id)
 
 

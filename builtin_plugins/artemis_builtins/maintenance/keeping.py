@@ -67,9 +67,16 @@ def _ended_before(invocation: Invocation, days: float) -> dict[str, int]:
     return {key: len(members) for key, members in groups.items() if all(members)}
 
 
+def _existing_storage(invocation: Invocation) -> Storage:
+    # Opening a mistyped folder would make an empty home, which is intact and easy to back up.
+    if not any(invocation.home.glob("*.db")):
+        raise InputError(f"{invocation.home} is not a data folder")
+    return invocation.host.get(Storage)
+
+
 def _backup(invocation: Invocation) -> None:
     folder: Path = invocation.args.folder
-    invocation.host.get(Storage).backup(folder)
+    _existing_storage(invocation).backup(folder)
     invocation.show(
         {"path": folder.resolve()},
         f"Wrote {folder}. It is a data folder without secrets: open it with --home {folder}.",
@@ -77,7 +84,7 @@ def _backup(invocation: Invocation) -> None:
 
 
 def _integrity(invocation: Invocation) -> int:
-    problems = invocation.host.get(Storage).check()
+    problems = _existing_storage(invocation).check()
     text = "\n".join(map(str, problems)) or "The store, its evidence and its packages are intact."
     invocation.show({"ok": not problems, "problems": problems}, text)
     return int(bool(problems))

@@ -63,8 +63,10 @@ class BlockingDispatcher:
                 self._send(id=message.id, **{"result": {}} if message.method == "ping" else refusal)
             elif isinstance(message, types.JSONRPCResponse) and message.id == request_id:
                 return message.result
-            elif isinstance(message, types.JSONRPCError) and message.id in (request_id, None):
+            elif isinstance(message, types.JSONRPCError) and message.id == request_id:
                 raise MCPError(message.error.code, message.error.message)
+            elif isinstance(message, types.JSONRPCError):
+                self._log.add(message.error.message.encode(errors="replace"))
 
     async def notify(
         self, method: str, params: Mapping[str, Any] | None, opts: object = None

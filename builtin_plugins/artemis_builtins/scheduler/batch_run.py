@@ -36,7 +36,7 @@ class BatchRun:
                 if self._workers or (self._held and not self._stopping):
                     self._woken.wait(0.2)
         except KeyboardInterrupt:
-            self._cancel([*(ticket.task_id for ticket in self._workers), *ids])
+            self._tasks.control(self._batch_id, "cancel")
             raise
         finally:
             for worker in self._workers.values():
@@ -49,11 +49,6 @@ class BatchRun:
         """Start nothing more. What has not started stays queued."""
         self._stopping = True
         self._woken.set()
-
-    def _cancel(self, task_ids: list[str]) -> None:
-        for task_id in task_ids:
-            with suppress(InputError):
-                self._tasks.cancel(task_id)
 
     def _start_what_can(self) -> None:
         if self._held:

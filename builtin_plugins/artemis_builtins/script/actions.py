@@ -8,6 +8,7 @@ from artemis_builtins.script.endings import Ended
 from artemis_builtins.script.keys import chord
 from artemis_builtins.script.observation import Control, Observation
 from artemis_builtins.script.screen import Arguments, Screen
+from artemis_builtins.script.secrecy import judge
 from artemis_builtins.script.selectors import Selector, Unmet, find_one, selector_in
 from artemis_builtins.script.steps import describe
 
@@ -53,7 +54,7 @@ def _click(screen: Screen, selector: Selector, how: Arguments, timeout: float) -
 
 
 def _enabled(seen: Observation, selector: Selector) -> Control:
-    control = find_one(seen, selector)
+    control = judge(find_one, seen, selector)
     if not control.states["enabled"]:
         raise Unmet(f"expected {describe(selector)} to be enabled, but it is disabled")
     return control
@@ -73,7 +74,7 @@ def _new_value(seen: Observation, body: Mapping[str, Any]) -> Arguments:
 
 
 def _point(seen: Observation, selector: Selector | None) -> tuple[int, int]:
-    control = find_one(seen, selector) if selector else None
+    control = judge(find_one, seen, selector) if selector else None
     if control and not control.frame:
         raise Unmet(f"{describe(selector)} is out of view; `scroll` to it", certain=False)
     return seen.centre(control)

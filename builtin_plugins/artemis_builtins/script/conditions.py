@@ -6,6 +6,7 @@ from typing import Any
 from artemis_builtins.script.observation import Control, Observation
 from artemis_builtins.script.scalars import spell
 from artemis_builtins.script.schema import STATES
+from artemis_builtins.script.secrecy import judge
 from artemis_builtins.script.selectors import (
     Selector,
     Unmet,
@@ -40,6 +41,10 @@ def holds(condition: Condition, seen: Observation) -> bool:
 
 def require(condition: Condition, seen: Observation) -> Control | None:
     """The control that meets the condition, if it is about one. Raises `Unmet`."""
+    return judge(_require, seen, condition)
+
+
+def _require(seen: Observation, condition: Condition) -> Control | None:
     if seen.flaw:
         raise Unmet(f"the picture proves nothing: {seen.flaw}", certain=False)
     absent = bool(condition.get("absent"))

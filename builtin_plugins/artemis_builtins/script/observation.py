@@ -1,6 +1,6 @@
 """What a visual tool saw: a window, its controls and the picture that backs them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from attrs import frozen
@@ -44,13 +44,15 @@ class Control:
 
 
 class Observation:
-    def __init__(self, call: Call) -> None:
-        self.call = call
-        self.window: Mapping[str, Any] = call.data["window"]
+    def __init__(self, call: Call, reveal: Callable[[Any], Any] = lambda data: data) -> None:
+        self.call, self.reveal = call, reveal
+        self.data: Mapping[str, Any] = reveal(call.data)
+        self.holds_secret = self.data is not call.data and self.data != call.data
+        self.window: Mapping[str, Any] = self.data["window"]
         self.title: str = self.window.get("title", "")
-        self.complete = not (call.data.get("truncated") or call.data.get("degraded"))
+        self.complete = not (self.data.get("truncated") or self.data.get("degraded"))
         self.controls: list[Control] = []
-        for raw in call.data.get("controls", ()):
+        for raw in self.data.get("controls", ()):
             self.controls.append(
                 Control(
                     raw["token"],
@@ -77,7 +79,7 @@ class Observation:
         """Why the picture proves nothing, if so."""
         if self.picture is None:
             return "there is no picture"
-        return self.picture.flaw or str(self.call.data.get("flaw") or "")
+        return self.picture.flaw or str(self.data.get("flaw") or "")
 
     @property
     def content(self) -> list[object]:
@@ -107,6 +109,6 @@ class Observation:
         return any(used[-1] - used[0] >= _LEAST_CONTRAST for used in levels)
 
     def _box(self, control: Control | None) -> tuple[int, int, int, int]:
-        width, height = self.call.data["width"], self.call.data["height"]
+        width, height = self.data["width"], self.data["height"]
         x, y, w, h = map(int, control.frame) if control else (0, 0, width, height)
         return max(x, 0), max(y, 0), min(x + w, width), min(y + h, height)

@@ -3,14 +3,24 @@
 from datetime import datetime
 from typing import Any
 
+from attrs import evolve
+
 from artemis_builtins.script.actions import perform, picture_name
 from artemis_builtins.script.conditions import Condition
 from artemis_builtins.script.endings import Ended, incomplete
 from artemis_builtins.script.references import fill, leaves
-from artemis_builtins.script.results import MISSING, look_up, mismatches, names_outcome, show
+from artemis_builtins.script.results import (
+    MISSING,
+    Mismatch,
+    look_up,
+    mismatches,
+    names_outcome,
+    show,
+)
 from artemis_builtins.script.scalars import typed
 from artemis_builtins.script.schema import DEVICES
 from artemis_builtins.script.screen import Screen
+from artemis_builtins.script.secrecy import UNSAID
 from artemis_builtins.script.steps import Step, describe, parse
 from artemis_builtins.script.watching import watch
 from artemis_hookspecs import Call, Check, Run, Verdict
@@ -91,9 +101,9 @@ class Script:
         )
         self._record(check)
         for name, part in step.save.items():
-            self._saved[name] = getattr(sighting.control, part)
-            if self._saved[name] is None:
+            if (value := getattr(sighting.control, part)) is None:
                 raise Ended("unverified", "the control has no value that can be read and saved")
+            self._saved[name] = self._run.mask(value)
 
     def _record(self, check: Check) -> None:
         self._checks.append(check)
@@ -102,7 +112,7 @@ class Script:
 
     def _call(self, step: Step, following: Step | None) -> None:
         package, tool = step.tool
-        arguments = fill(step.arguments, self._saved)
+        arguments = fill(step.arguments, self._run.reveal(self._saved))
         if declared := self._run.tools(package).get(tool):
             arguments = typed(arguments, declared.parameters)
         call = self._last_call = self._run.call(package, tool, arguments)
@@ -113,7 +123,7 @@ class Script:
 
     def _check_result(self, step: Step, step_id: str) -> None:
         call = self._last_call
-        found = list(mismatches(step.body, call, self._saved))
+        found = self._mismatches(step, call)
         disproved = any(mismatch.certain for mismatch in found)
         self._record(
             Check(
@@ -127,6 +137,21 @@ class Script:
             )
         )
         self._save_from_result(step)
+
+    def _mismatches(self, step: Step, call: Call) -> list[Mismatch]:
+        reveal = self._run.reveal
+        real = evolve(
+            call,
+            arguments=reveal(call.arguments),
+            summary=reveal(call.summary),
+            data=reveal(call.data),
+            error=call.error and evolve(call.error, message=reveal(call.error.message)),
+        )
+        # Decided on the real text, but explained with the masked one, which is safe to cut short.
+        if not (found := list(mismatches(reveal(step.body), real, reveal(self._saved)))):
+            return []
+        reasons = "; ".join(each.reason for each in mismatches(step.body, call, self._saved))
+        return [Mismatch(reasons or UNSAID, any(each.certain for each in found))]
 
     def _save_from_result(self, step: Step) -> None:
         for name, path in step.save.items():

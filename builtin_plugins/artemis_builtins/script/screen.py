@@ -152,7 +152,7 @@ class Screen:
             self._take(call)
 
     def _take(self, call: Call) -> Observation:
-        seen = Observation(_completed(call))
+        seen = Observation(_completed(call), self._run.reveal)
         if self._resumes != self._run.resumes:
             self._resumes = self._run.resumes
             self.since_input.clear()

@@ -188,6 +188,7 @@ def test_prune_takes_only_whole_finished_batches_and_stray_files(artemis, open_h
     kept.files[0].path.write_text("forged")
     assert kept.files[0].id in artemis("integrity", exit=1).stdout
     artemis("--home", "copy", "integrity")
+    assert "not a data folder" in artemis("--home", "cpoy", "integrity", exit=2).stderr
 
 
 def test_users_text_cannot_steer_the_terminal(artemis, open_host, functions):

@@ -76,12 +76,18 @@ def test_a_step_s_own_input_does_not_satisfy_an_expectation(host):
     assert host.tasks.run(Case("ECHO", "Own input", steps=steps)).verdict == "failed"
 
 
-def test_settings_that_name_nothing_on_disk_are_explained(host, tmp_path):
+def test_settings_that_name_nothing_on_disk_are_explained(host, open_host, tmp_path):
     keys = ["packages.files.root", "packages.terminal.cwd", "packages.http.ca_file"]
     calls = [call("files.list"), call("terminal.run", command="sh"), call("http.send", url="echo")]
     steps = [step for each in calls for step in (each, {"expect": {"error": "bad_setting"}})]
     settings = dict.fromkeys(keys, str(tmp_path / "missing"))
-    task = host.tasks.run(Case("GONE", "Missing", steps=steps, settings=settings))
+    others = {
+        key: host.settings.get(key)
+        for key in ("packages.terminal.commands", "packages.http.base_urls")
+    }
+    task = open_host(settings=others).tasks.run(
+        Case("GONE", "Missing", steps=steps, settings=settings)
+    )
     for key, refused in zip(keys, task.calls, strict=True):
         assert refused.outcome == "not_executed"
         assert key in refused.error.message
