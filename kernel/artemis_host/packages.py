@@ -222,7 +222,7 @@ class PackageStore:
         with self._store.write() as db:
             if self.secrets.of(package_id) and package_id in {pin.id for pin in self._in_use()}:
                 raise ConflictError(
-                    f"unfinished tasks need the secrets of {package_id}; let them end or cancel them"
+                    f"unfinished tasks need the secrets of {package_id}; cancel them first"
                 )
             db.execute("delete from packages where id = ?", (package_id,))
             db.execute("delete from enabled_packages where id = ?", (package_id,))

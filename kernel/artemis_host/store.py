@@ -1,8 +1,10 @@
 """The database: connections, transactions and the schema's version."""
 
 import json
+import os
 import shutil
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -20,7 +22,8 @@ from artemis_host.migrations import migrations
 Connection = sqlite3.Connection
 
 BUSY_SECONDS = 60
-RESERVE_BYTES = 2 * 2**20
+# Room to move a full write-ahead log into the database, and then some to work in.
+RESERVE_BYTES = 8 * 2**20
 
 
 dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=to_plain).encode
@@ -107,6 +110,9 @@ class Store:
         connection.row_factory = sqlite3.Row
         connection.execute("pragma foreign_keys = on")
         connection.execute("pragma synchronous = full")
+        # Blanking what is deleted needs as much room as that took, which a full disk lacks.
+        roomy = shutil.disk_usage(self.home).free > 2**30
+        connection.execute(f"pragma secure_delete = {'on' if roomy else 'fast'}")
         return connection
 
     def _borrow(self) -> Connection:
@@ -194,7 +200,11 @@ class Store:
         """Set space aside, so that when the disk fills a task can still end and be deleted."""
         with self.explaining():
             if not self._reserve.exists() and shutil.disk_usage(self.home).free > 2 * RESERVE_BYTES:
-                self._reserve.write_bytes(bytes(RESERVE_BYTES))
+                with self._reserve.open("wb") as file:
+                    if sys.platform == "linux":
+                        os.posix_fallocate(file.fileno(), 0, RESERVE_BYTES)
+                    else:
+                        file.write(bytes(RESERVE_BYTES))
 
     def close(self) -> None:
         self.closed = True

@@ -211,11 +211,11 @@ def test_a_home_that_holds_other_things_keeps_them_and_its_mode(home, open_host)
 
 
 def test_a_really_full_disk_ends_the_task_and_leaves_room_to_delete_it(artemis, tmp_path):
-    steps = [{"call": "probe.flood", "with": {"megabytes": 1}}] * 20
+    steps = [{"call": "probe.flood", "with": {"megabytes": 1}}] * 30
     cases = [{"id": name, "title": "Fills the disk", "steps": steps} for name in "AB"]
     (tmp_path / "cases.json").write_text(json.dumps({"cases": cases}))
     script = """
-        mount -t tmpfs -o size=8m tmpfs "$ARTEMIS_HOME" || exit
+        mount -t tmpfs -o size=24m tmpfs "$ARTEMIS_HOME" || exit
         artemis() { "$0" -m artemis_host "$@"; }
         artemis plugin install "$1" >&2 && artemis plugin enable probe >&2 || exit
         artemis run cases.json; echo "exit $?" >&2
