@@ -22,7 +22,7 @@ class Lanes:
         for each in sorted(footage, key=lambda each: each.started_at):
             self._footage.setdefault(each.source.resource, []).append(each)
         end = task.ended_at or datetime.now(task.created_at.tzinfo)
-        self.duration = max(self.ms(at) for at in (end, *(each.ended_at for each in footage)))
+        self.duration = max(1, self.ms(end), *(self.ms(each.ended_at) for each in footage))
         self._segments: dict[tuple[str, int], Segment] = {}
         kinds = Counter(each[0].source.kind for each in self._footage.values())
         self.by_resource = {
@@ -86,7 +86,7 @@ class Lanes:
     def _video(self, segment: Segment, start: int, end: int) -> Video:
         _, details = self.gettext, segment.details
         scope = {
-            "screen": _("Whole screen, with all that is visible on it"),
+            "screen": _("Whole screen, other apps included"),
             "window": _("Only the window in use"),
         }.get(details.get("scope", ""), "")
         codec = _CODECS.get(segment.codec, segment.codec)

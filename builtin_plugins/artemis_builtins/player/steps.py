@@ -15,9 +15,12 @@ TURN_MS = 500
 
 
 def step_times(steps: Sequence[Step], lanes: Lanes) -> list[StepTimes]:
+    # A step without calls, such as a wait, stays with the source that was in use.
+    resources, resource = [], next(iter(lanes.by_resource), "")
+    for step in steps:
+        resources.append(resource := step.source.resource if step.source else resource)
     located, next_action = [], dict[str, int]()
-    for step in reversed(steps):
-        resource = step.source.resource if step.source else ""
+    for step, resource in zip(reversed(steps), reversed(resources), strict=True):
         located.append(_located(step, resource, lanes, next_action.get(resource, lanes.duration)))
         for call in reversed(step.calls):
             if call.effect == "write":
@@ -42,6 +45,8 @@ def _located(step: Step, resource: str, lanes: Lanes, next_action: int) -> StepT
             done = max(filmed, default=end)
         after = _moment(lanes, resource, done, last, next_action)
         marks = [*_marks(lanes, calls, after.time)]
+    elif resource in lanes.by_resource:
+        before, after = (_moment(lanes, resource, time, None, None) for time in (start, end))
     else:
         reason = lanes.gettext("this step used no source that was recorded")
         before, after = Moment(start, reason), Moment(end, reason)
@@ -50,6 +55,7 @@ def _located(step: Step, resource: str, lanes: Lanes, next_action: int) -> StepT
         name=step.name,
         status=step.status,
         resource=resource,
+        calls=len(step.calls),
         start=start,
         end=end,
         before=before,
@@ -112,7 +118,7 @@ def _ends(file: Evidence) -> list[Sequence[float]]:
 
 def _is_point(value: object) -> bool:
     pair = isinstance(value, list | tuple) and len(value) == 2 and value
-    return bool(pair and all(type(n) in (int, float) and abs(n) < math.inf for n in pair))
+    return bool(pair and all(type(n) in (int, float) and abs(n) < 10**6 for n in pair))
 
 
 def _placed(point: Sequence[float], view: View, segment: Segment) -> list[float]:

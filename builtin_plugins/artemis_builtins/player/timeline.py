@@ -57,6 +57,7 @@ class StepTimes:
     name: str
     status: str
     resource: str
+    calls: int
     start: int
     end: int
     before: Moment

@@ -1,7 +1,8 @@
 """The process that records one source into its working folder, until a fault or the order to stop.
 
 It reads JSON lines: the `Job`, then `[target, bounds]` to follow, then `null` to stop. It writes
-`[kind, facts]` lines: a segment `opened` or `closed`, the source is `unseen`, or a `fault`.
+`[kind, facts]` lines: a segment `opened` or `closed`, it has `turned` to a target, the source is
+`unseen`, and last `stopped` or a `fault`.
 """
 
 import json
@@ -80,10 +81,11 @@ class Recorder:
         debt = self._reel.wait_ms(now_ms())
         self._late |= debt > LATE_MS
         wait = max(self._next_read - time.monotonic(), debt / 1000)
+        turning = bool(self._orders.follow)
         reading, answer = stopping or wait <= 0, None
         with _capturing():
             if reading:
-                if self._orders.follow:
+                if turning:
                     capture.follow(*self._orders.follow.pop())
                 answer = capture.read(0 if stopping else POLL_SECONDS)
             else:
@@ -98,6 +100,8 @@ class Recorder:
         self._alive = now
         if reading:
             self._late, self._earliest = False, max(self._earliest, now - LATENCY_MS)
+            if turning:
+                self._tell("turned")
 
     def _take(self, answer: Frame | NoPicture | None, now: int) -> None:
         if isinstance(answer, NoPicture):

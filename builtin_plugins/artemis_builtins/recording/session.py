@@ -35,12 +35,13 @@ from artemis_hookspecs import (
 FOLDER = "recording"
 START_SECONDS = 10
 STOP_SECONDS = 5
+TURN_SECONDS = 1
 FIRST_RETRY_SECONDS = 0.25
 _JOB_SETTINGS = ("codec", "long_edge", "fps", "bitrate_kbps", "segment_seconds", "reserve_mb")
 
 
 class Session:
-    """The task waits for it only at the start and the end, and then not for long."""
+    """The task waits for it only to start, to turn to a window and to stop, and never for long."""
 
     def __init__(self, run: Run, source: Source) -> None:
         self._run, self._source = run, source
@@ -58,15 +59,20 @@ class Session:
         self._child: Child | None = None
         self._awaited_until: int | None = None
         self._lock = threading.Lock()
+        self._turned = threading.Event()
+        self._by_window = run.setting("recording.scope") == "window"
         self._started, self._stopping = threading.Event(), threading.Event()
-        place = folder.parent.relative_to(run.host.home).as_posix()
-        run.note("recording.started", source=asdict(source), folder=place)
+        self._note("recording.started", folder=folder.parent.relative_to(run.host.home).as_posix())
         self._thread = threading.Thread(
             target=self._attend, args=(self._frame_source(),), name="recording", daemon=True
         )
         self._unsubscribe = run.host.subscribe(self._hear)
         self._thread.start()
-        self._started.wait(min(START_SECONDS, run.remaining()))
+        try:
+            self._started.wait(min(START_SECONDS, run.remaining()))
+        except KeyboardInterrupt:
+            self.stop()
+            raise
         self._awaited_until = now_ms()
 
     def _frame_source(self) -> FrameSource | Fault:
@@ -91,7 +97,11 @@ class Session:
             view = [data["target"], data["bounds"]]
             if data["resource"] == self._source.resource and view != self._followed:
                 self._followed = view
+                self._turned.clear()
                 self._order(view)
+                # Otherwise the next action would start before its window is on video.
+                if self._by_window and self._child:
+                    self._turned.wait(TURN_SECONDS)
 
     def _order(self, order: object) -> None:
         with self._lock, suppress(OSError):
@@ -107,7 +117,7 @@ class Session:
                 self._alert(fault)
                 self._store(self._track.explain(str(fault), now_ms()))
                 if fault.kind == reasons.UNAVAILABLE or attempt == self._retries:
-                    self._run.note("recording.failed", source=asdict(self._source), why=str(fault))
+                    self._note("recording.failed", why=str(fault))
                     break
                 self._started.set()
                 if self._stopping.wait(FIRST_RETRY_SECONDS * 2 ** min(attempt, 7)):
@@ -183,12 +193,14 @@ class Session:
         self._store(track.advance(start))
         if self._scope != (scope, target):
             self._scope = scope, target
-            facts: dict[str, Any] = {"scope": scope, "target": target}
-            self._run.note("recording.scope", source=asdict(self._source), **facts)
+            self._note("recording.scope", scope=scope, target=target)
 
     def _on_closed(self, start: int) -> None:
         path = self._track.folder / f"{start}{journal.SUFFIX}"
         self._store(self._track.harvest(self._run.host, path, self._alert))
+
+    def _on_turned(self) -> None:
+        self._turned.set()
 
     def _on_unseen(self, reason: str, since: int) -> None:
         self._store(self._track.explain(reason, since))
@@ -206,6 +218,10 @@ class Session:
             else:
                 if isinstance(each, Segment):
                     each.path.unlink()
+
+    def _note(self, kind: str, **facts: str) -> None:
+        with suppress(StoreError):
+            self._run.note(kind, resource=self._source.resource, **facts)
 
     def _alert(self, fault: Fault) -> None:
         run, opening = self._run, f"video of {self._source.resource} is missing: "

@@ -49,8 +49,6 @@ class WorkingFolders:
 
 
 def salvage(host: HostAPI, task: TaskRecord, folder: Path) -> Iterator[Segment | Gap]:
-    for stray in folder.glob("*-*.mp4"):
-        stray.unlink()  # A copy that was being made of fragments which are still there.
     for track in _tracks(task, folder):
         for path in track.journals():
             yield from track.harvest(host, path, lambda _fault: None)

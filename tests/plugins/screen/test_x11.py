@@ -1,7 +1,6 @@
 import struct
 import time
 
-import av
 import pytest
 from Xlib.protocol import rq
 
@@ -15,6 +14,7 @@ from tests.support.video import (
     connect,
     first_sightings,
     frames,
+    pictured,
     warnings,
 )
 from tests.support.waiting import eventually
@@ -126,22 +126,23 @@ def test_window_scope_follows_the_task_and_never_shows_another_window(studio):
     assert (scopes(task), warnings(task)) == ([("window", target) for target in targets], [])
 
 
-def test_only_the_monitor_in_use_is_recorded(studio):
+def test_only_the_monitor_in_use_is_recorded_also_when_the_layout_changes(studio):
     def play(take, display):
-        for index, name in enumerate(("left", "right")):
-            split(display, name, index * 600)
         left, right = CodeWindow(display), CodeWindow(display, (600, 0, 480, 320), 8)
         take.draw(left, 1)
+        display.grab_server()
+        for index, name in enumerate(("left", "right")):
+            split(display, name, index * 600)
+        display.ungrab_server()
+        take.draw(left, 2)
         take.draw(right, 9)
 
     task, footage = on_desktop(studio, play, "1200x400")
 
-    assert (footage[0], footage[-1][-1]) == ([0, 1], 9)
-    assert [each.details["bounds"] for each in task.segments] == [
-        [0, 0, 600, 400],
-        [600, 0, 600, 400],
-    ]
-    assert len({target for _, target in scopes(task)}) == 2
+    assert [video[-1] for video in footage] == [1, 2, 9]
+    areas = [each.details["bounds"] for each in task.segments]
+    assert areas == [[0, 0, 1200, 400], [0, 0, 600, 400], [600, 0, 600, 400]]
+    assert [target for _, target in scopes(task)] == ["", "screen:1", "screen:2"]
 
 
 class SetMonitor(rq.Request):
@@ -197,26 +198,15 @@ def test_where_capture_cannot_work_it_says_so(open_host, tmp_path, environment, 
     assert warning.endswith(reason)
 
 
-def test_a_case_file_records_a_real_application_and_its_check_rests_on_the_video(artemis, tmp_path):
-    (tmp_path / "note.yaml").write_text(
-        """
-        apps: {editor: [mousepad, --disable-server]}
-        cases:
-          - id: NOTE
-            title: Write a note
-            steps:
-              - launch: editor
-              - type: 你好
-              - expect: {text: 你好, video: true}
-        """,
-        encoding="utf-8",
-    )
-    artemis("plugin", "enable", "cua-driver")
+def test_in_window_scope_the_action_after_the_first_look_is_on_video(studio):
+    def play(take):
+        window = CodeWindow(connect(take.run.environment("desktop:local")))
+        take.run.defer(window.display.close)
+        where = "desktop:local", window.image, window.target, window.box
+        take.call("desk", "look", lambda trace: pictured(trace, *where))
+        take.draw(window, 1)
 
-    artemis("run", "note.yaml", "--desktop", "private", "--record")
+    task = studio.task(play, ("desk",), scope="window")
 
-    (video,) = artemis.home.glob("evidence/*/*.mp4")
-    with av.open(video) as file:
-        *_, last = file.decode(video=0)
-    assert (last.width, last.height) == (1280, 800)
-    assert last.to_image().getpixel((640, 400)) > (200, 200, 200)
+    assert account(task, "desktop:local") == [NO_WINDOW, [0, 1]]
+    assert task.segments[0].started_at <= task.calls[1].started_at

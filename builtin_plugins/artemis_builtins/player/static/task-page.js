@@ -54,7 +54,9 @@ async function update() {
   if (!response.ok) return response.status < 500;
   const timeline = await response.json();
   steps = [...steps.slice(0, settled), ...timeline.steps];
-  settled = steps.findLastIndex((step) => step.end < timeline.duration - 10_000) + 1;
+  // A step without calls takes its source from the one before, so it must not come first.
+  const isOld = (step) => step.end < timeline.duration - 10_000 && step.calls;
+  settled = Math.max(0, steps.findLastIndex(isOld));
   replay.load({ ...timeline, steps });
   return timeline.finished;
 }
