@@ -152,3 +152,45 @@ def test_a_secret_in_the_trace_does_not_survive_recovery(host, artemis, tmp_path
     assert "PIN has no value" in artemis("resume", host.tasks.batches()[0].id, exit=2).stderr
     assert host.tasks.batches()[0].counts == {"interrupted": 1, "queued": 1}
     assert [p for p in host.home.rglob("*") if p.is_file() and b"8841-2290" in p.read_bytes()] == []
+
+
+def test_a_kill_while_a_batch_is_stored_or_a_task_recovered_leaves_no_half(host, artemis, tmp_path):
+    def killed_in(module, function, *args):
+        """Dies inside a transaction, on its way out of one of the kernel's functions."""
+        program = (
+            f"import os, sys, artemis_host.{module} as module, artemis_host.cli as cli\n"
+            f"real = module.{function}\n"
+            f"module.{function} = lambda *args: (real(*args), os.kill(os.getpid(), 9))\n"
+            "cli.main(sys.argv[1:])"
+        )
+        artemis(*args, program=[sys.executable, "-c", program], exit=-9)
+
+    install_probe(host)
+    cases = write_cases(tmp_path / "cases.json", effects := tmp_path / "effects", slow_case=0)
+    killed_in("submission", "claim", "run", cases)
+    assert (host.tasks.list(), host.tasks.batches()) == ([], [])
+
+    process = artemis.start("run", cases)
+    eventually(lambda: effects.exists() and "C0-2" in effects.read_text())
+    process.kill()
+    process.wait()
+    killed_in("states", "quarantine", "tasks")
+    assert host.tasks.recover() == 1
+    assert [each.resource for each in host.get(Resources).quarantined()] == ["file:probe"]
+
+
+def test_a_task_killed_while_paused_is_interrupted(host, artemis, tmp_path):
+    install_probe(host)
+    steps = [{"call": "probe.spawn"}, {"wait": 600}]
+    (tmp_path / "c.json").write_text(
+        json.dumps({"cases": [{"id": "A", "title": "a", "steps": steps}]})
+    )
+    process = artemis.start("run", "c.json")
+    [task] = eventually(
+        lambda: [t for t in host.tasks.list() if host.tasks.get(t.id).step_count == 2]
+    )
+    host.tasks.pause(task.id)
+    eventually(lambda: host.tasks.summary(task.id).status == "paused")
+    process.kill()
+    process.wait()
+    assert (host.tasks.recover(), host.tasks.summary(task.id).status) == (1, "interrupted")

@@ -10,10 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from artemis_host import Host
 from artemis_hookspecs import Verdict
-from tests.support.packages import Functions
+from tests.support.packages import Functions, InProcessTools, completed
 
 home, marks, *packages = sys.argv[1:]
 functions = Functions()
+tools = [InProcessTools(name, act=lambda trace: completed()) for name in "abc"]
 
 def use(run):
     held = [Path(marks, name) for name in run.packages]
@@ -22,12 +23,13 @@ def use(run):
     for _ in range(3):
         with run.step("work"):
             run.attach(os.urandom(8), name="x", media_type="text/plain")
+            assert all(run.call(name, "act").outcome == "completed" for name in run.packages)
     for mark in held:
         mark.unlink()
     return Verdict("unverified")
 
 sys.stdin.readline()
-with Host(home, only=[], plugins=[functions]) as host, ThreadPoolExecutor(16) as pool:
+with Host(home, only=[], plugins=[functions, *tools]) as host, ThreadPoolExecutor(16) as pool:
     for folder in packages:
         host.packages.enable(host.packages.install(folder).id)
     needs = [["a"], ["b"], ["c"], ["b", "a"], ["a", "c"], [], [], []] * 4
