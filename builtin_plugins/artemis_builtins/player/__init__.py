@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from artemis_hookspecs import Console, HostAPI, TaskView, TaskViewPart, hookimpl
+from artemis_hookspecs import Console, HostAPI, Player, Service, TaskView, TaskViewPart, hookimpl
 
 if TYPE_CHECKING:
     from starlette.routing import BaseRoute
@@ -16,6 +16,16 @@ _SWITCH = "recording.enabled"
 @hookimpl
 def artemis_catalogs() -> Iterable[Path]:
     return [_HERE / "locale"]
+
+
+@hookimpl
+def artemis_services() -> Iterable[Service]:
+    def build(host: HostAPI) -> Player:
+        from artemis_builtins.player.offline import OfflinePlayer
+
+        return OfflinePlayer(host)
+
+    return [Service(Player, build)]
 
 
 @hookimpl

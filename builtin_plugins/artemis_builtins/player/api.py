@@ -5,7 +5,7 @@ from contextlib import suppress
 from starlette.responses import FileResponse, Response
 
 from artemis_builtins.player.lanes import Lanes
-from artemis_builtins.player.steps import step_times
+from artemis_builtins.player.steps import timeline_of
 from artemis_builtins.player.timeline import Timeline
 from artemis_hookspecs import (
     ApiCall,
@@ -34,9 +34,7 @@ def operations(host: HostAPI) -> list[Operation]:
 
     def timeline(call: ApiCall) -> Timeline:
         task = host.tasks.get(call.path["task_id"], offset=call.query["offset"])
-        lanes = lanes_of(task, call.query["language"])
-        steps = step_times(task.steps, lanes)
-        return Timeline(lanes.duration, task.finished, [*lanes.by_resource.values()], steps)
+        return timeline_of(task, lanes_of(task, call.query["language"]))
 
     def video(call: ApiCall) -> Response:
         file = host.tasks.evidence(call.path["evidence_id"])

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from itertools import pairwise
 
@@ -14,9 +14,15 @@ _CODECS = {"h264": "H.264", "hevc": "H.265"}
 
 class Lanes:
     def __init__(
-        self, task: TaskRecord, footage: Sequence[Segment | Gap], messages: Messages, language: str
+        self,
+        task: TaskRecord,
+        footage: Sequence[Segment | Gap],
+        messages: Messages,
+        language: str,
+        intact: Callable[[Segment], bool] = lambda segment: segment.path.is_file(),
     ) -> None:
         self._task, self._messages, self._language = task, messages, language
+        self._intact = intact
         self.gettext = messages.translations(language).gettext
         self._footage: dict[str, list[Segment | Gap]] = {}
         for each in sorted(footage, key=lambda each: each.started_at):
@@ -60,8 +66,8 @@ class Lanes:
                 # A reason is a fixed phrase, then perhaps its cause in a library's own words.
                 phrase, colon, cause = each.reason.partition(": ")
                 yield Span(start, end, reason=(phrase and _(phrase)) + colon + cause)
-            elif each.evidence_id and not each.path.is_file():
-                yield Span(start, end, reason=_("the video file is no longer on disk"))
+            elif each.evidence_id and not self._intact(each):
+                yield Span(start, end, reason=_("the video file is missing or damaged"))
             else:
                 self._segments[each.source.resource, start] = each
                 yield Span(start, end, self._video(each, start, end))

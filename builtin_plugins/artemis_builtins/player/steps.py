@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
 from artemis_builtins.player.lanes import Lanes
-from artemis_builtins.player.timeline import Mark, Moment, StepTimes
-from artemis_hookspecs import Call, Evidence, Segment, Step, View
+from artemis_builtins.player.timeline import Mark, Moment, StepTimes, Timeline
+from artemis_hookspecs import Call, Evidence, Segment, Step, TaskRecord, View
 
 # A change is captured up to a frame later than it was drawn.
 FRAME_MS = 100
@@ -14,7 +14,12 @@ FRAME_MS = 100
 TURN_MS = 500
 
 
-def step_times(steps: Sequence[Step], lanes: Lanes) -> list[StepTimes]:
+def timeline_of(task: TaskRecord, lanes: Lanes) -> Timeline:
+    steps = _step_times(task.steps, lanes)
+    return Timeline(lanes.duration, task.finished, [*lanes.by_resource.values()], steps)
+
+
+def _step_times(steps: Sequence[Step], lanes: Lanes) -> list[StepTimes]:
     # A step without calls, such as a wait, stays with the source that was in use.
     resources, resource = [], next(iter(lanes.by_resource), "")
     for step in steps:

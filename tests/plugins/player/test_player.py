@@ -1,21 +1,17 @@
 import base64
 import io
-import json
-import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
 from queue import Queue
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-import artemis_builtins.player
+from artemis_hookspecs import Exports
 from tests.support.browser import (
     NARROW,
     WIDE,
-    api_client,
     overflows,
     serious_violations,
     signed_in,
@@ -284,31 +280,25 @@ def test_it_fits_beside_the_review_panels_in_both_layouts(
         assert ("无录像：任务已暂停" in gap.get_attribute("title")) == (locale == "zh-CN")
 
 
-def test_the_script_plays_from_disk_without_a_request(browser, filmed, tmp_path):
-    api, task = api_client(filmed.host), filmed.task
-    markup = re.search("<video-replay.*</video-replay>", api.get(f"/tasks/{task.id}").text, re.S)[0]
-    static = Path(artemis_builtins.player.__file__).with_name("static")
-    files = {each.evidence_id: each.path.as_uri() for each in task.segments}
-    timeline = api.get(f"/api/tasks/{task.id}/replay").text
-    (path := tmp_path / "replay.html").write_text(
-        f"""<!doctype html><meta charset="utf-8">
-        <style>{(static / "video-replay.css").read_text("utf-8")}</style>{markup}
-        <script type="module">{(static / "video-replay.js").read_text("utf-8")}
-        const replay = document.querySelector("video-replay");
-        replay.addresses = {{ video: (file) => ({json.dumps(files)})[file] }};
-        replay.load({timeline});
-        replay.showStep(5);
-        </script>""",
-        encoding="utf-8",
-    )
+def test_an_exported_report_plays_from_disk_without_a_request(browser, filmed, tmp_path):
+    filmed.host.get(Exports).task(filmed.task.id, "html", to=tmp_path / "report", language="zh")
 
     with visiting(browser, "file://") as context:
         page = context.new_page()
-        page.goto(path.as_uri())
+        page.goto((tmp_path / "report" / "index.html").as_uri())
         player = Player(page)
-        expect(player.part("screen")).to_have_attribute("aria-busy", "false")
+        # A page from disk may not read its own video's pixels, so the screen is read instead.
         video = player.replay.locator("video")
-        video.evaluate(
-            "video => video.style = 'position: fixed; top: 0; width: 480px; height: 320px'"
-        )
-        eventually(lambda: number_in(Image.open(io.BytesIO(video.screenshot()))) == 5)
+        unscaled = {"objectFit": "none", "objectPosition": "0 0"}
+        video.evaluate("(video, style) => void Object.assign(video.style, style)", unscaled)
+        for number in (5, 3):
+            player.part("markers").locator("span").nth(number - 1).click()
+            expect(page.locator(f"#step-{number}")).to_have_attribute("aria-current", "step")
+            expect(player.part("screen")).to_have_attribute("aria-busy", "false")
+            eventually(
+                lambda n=number: number_in(Image.open(io.BytesIO(video.screenshot()))) == n,
+                timeout=20,
+            )
+        page.locator("#step-4 h3 a").click()
+        expect(player.part("gap")).to_have_text("无录像：此步骤未使用被录制的来源")
+        expect(player.part("gap")).to_be_visible()

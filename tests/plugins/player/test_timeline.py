@@ -116,7 +116,7 @@ def test_every_moment_is_video_or_has_a_reason_in_the_readers_language(studio):
         "",
         "磁盘空间不足: No space left",
         "这段时间没有录制",
-        "录像文件已不在磁盘上",
+        "录像文件丢失或已损坏",
     ]
 
 

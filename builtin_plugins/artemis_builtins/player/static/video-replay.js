@@ -417,7 +417,7 @@ class VideoReplay extends HTMLElement {
     parts.screen.ariaBusy = showing === "video" && this.#picture.busy;
     parts.absence.hidden = !absence;
     setText(parts.absence, absence ? this.#noVideo(absence) : "");
-    setText(parts.gap.firstChild, showing === "gap" ? this.#noVideo(span.reason) : "");
+    setText(parts.gap.firstChild, this.#noVideo(absence || span.reason));
     parts.play.title = parts.play.ariaLabel = this.dataset[this.#playing ? "pause" : "play"];
     for (const name of parts.names.children) name.ariaPressed = name.value === lane.resource;
     for (const row of parts.lanes.children) {
