@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import psutil
 import win32api
@@ -25,7 +25,8 @@ class JobChild:
         self.stdin, self.stdout, self.stderr = (
             cast(IO[bytes], stream) for stream in (process.stdin, process.stdout, process.stderr)
         )
-        self._job = win32job.CreateJobObject(None, "")
+        # The type stubs wrongly say that it returns nothing.
+        self._job = cast(Any, win32job).CreateJobObject(None, "")
         kind = win32job.JobObjectExtendedLimitInformation
         limits = win32job.QueryInformationJobObject(self._job, kind)
         limits["BasicLimitInformation"]["LimitFlags"] |= win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
