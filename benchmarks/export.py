@@ -1,29 +1,21 @@
 """Exporting many distinct screenshots to Word, against plain python-docx `add_picture`."""
 
-import os
 import random
-import re
-import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from io import BytesIO
-from multiprocessing import get_context
-from pathlib import Path
 from zipfile import ZipFile
 
 from PIL import Image
 
-from artemis_hookspecs import Exports
-from artemis_host import Host
+from benchmarks.export_cost import export_cost, scratch_stage
 from benchmarks.measure import Result, cpu_seconds
-from tests.support.staged_runs import REPORTING, staged
 
 # Noise does not compress, so each picture takes 100 kB.
 SIZE = (240, 140)
 
 
-def screenshot(seed):
-    noise, content = random.Random(seed).randbytes(SIZE[0] * SIZE[1] * 3), BytesIO()
-    Image.frombytes("RGB", SIZE, noise).save(content, "PNG", compress_level=0)
+def screenshot(seed, size=SIZE):
+    noise, content = random.Random(seed).randbytes(size[0] * size[1] * 3), BytesIO()
+    Image.frombytes("RGB", size, noise).save(content, "PNG", compress_level=0)
     return content.getvalue()
 
 
@@ -37,22 +29,12 @@ def task_of(stage, steps):
     return task
 
 
-def export(home, task_id, path):
-    """CPU seconds from reading the store to the finished file, and the process's peak in MB."""
-    with Host(home, only=REPORTING) as host:
-        seconds = cpu_seconds(lambda: host.get(Exports).task(task_id, "docx", to=path))
-    # Unlike `ru_maxrss`, this does not start from the parent's peak.
-    peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
-    return seconds, int(peak[1]) * 1024 / 1e6
-
-
 def measured(stage, task, path):
-    """The median of three exports, each in a fresh process."""
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
-        runs = [fresh.submit(export, stage.host.home, task.id, path).result() for _ in range(3)]
+    """The median of three exports."""
+    runs = [export_cost(stage, task, "docx", path) for _ in range(3)]
     with ZipFile(path) as package:
         assert sum("/media/" in name for name in package.namelist()) == task.step_count
-    return sorted(runs)[1]
+    return sorted((run.cpu, run.peak) for run in runs)[1]
 
 
 def add_pictures(task, path):
@@ -68,11 +50,8 @@ def add_pictures(task, path):
 
 
 def run():
-    with (
-        tempfile.TemporaryDirectory(prefix=".bench-", dir=os.curdir) as scratch,
-        staged(Path(scratch).resolve()) as stage,
-    ):
-        path, task = Path(scratch, "report.docx").resolve(), task_of(stage, 1000)
+    with scratch_stage() as (stage, scratch):
+        path, task = scratch / "report.docx", task_of(stage, 1000)
         ours, _peak = measured(stage, task, path)
         theirs = cpu_seconds(lambda: add_pictures(task, path))
         detail = f"{ours:.2f} against {theirs:.1f} CPU seconds"

@@ -143,9 +143,10 @@ class FileRef:
 
 @frozen
 class Missing:
-    """Says that something expected is not there, and why."""
+    """Says that something is not there, and why. It is `usual` if that is no fault."""
 
     reason: str
+    usual: bool = False
 
 
 @frozen
@@ -217,6 +218,10 @@ class TaskReport:
 
     def file_of(self, block: Image | FileRef) -> ReportFile:
         return self.files.get(str(block.path)) or self.files[block.evidence_id]
+
+    def intact_files(self) -> Iterable[ReportFile]:
+        """One for each place: identical pictures of one source share theirs."""
+        return {file.place: file for file in self.files.values() if not file.fault}.values()
 
 
 Cell = str | Label | ReportFile | int | float | datetime | None

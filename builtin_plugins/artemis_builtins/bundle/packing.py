@@ -44,7 +44,7 @@ def pack(host: HostAPI, report: Report, folder: Folder) -> None:
         index.write(_json(_heading(report))[:-1] + b',\n"tasks": [')
         for number, chapter in enumerate(report.tasks()):
             place = report.folders[chapter.task.id]
-            for file in chapter.files.values():
+            for file in chapter.intact_files():
                 _add_file(bundle, file)
             record = _json(portable_record(chapter), indent=1)
             bundle.add(record_place(place), record, compress=True)
@@ -78,8 +78,6 @@ def _heading(report: Report) -> dict[str, object]:
 
 
 def _add_file(bundle: Folder, file: ReportFile) -> None:
-    if file.fault:
-        return
     with file.path.open("rb") as content:
         digest = bundle.add(file.place, content)
     if file.evidence and digest != file.evidence.sha256:

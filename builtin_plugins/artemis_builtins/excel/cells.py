@@ -1,7 +1,7 @@
 """Typed, styled cells. Text is always text, never a formula or an error value."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from datetime import datetime
 from typing import Any
@@ -17,6 +17,7 @@ MOST_LINKS = 20_000
 
 # A spreadsheet reads `_x0041_` as "A" unless its first underscore is spelt in the same way.
 _LOOKS_ESCAPED = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
+_LINE_HEIGHT = 17
 _INK = "1E3A5F"
 _LOOKS: Mapping[str, Mapping[str, Any]] = {
     "plain": {},
@@ -25,13 +26,24 @@ _LOOKS: Mapping[str, Mapping[str, Any]] = {
     "warning": {"colour": "B45309", "bold": True},
     "muted": {"colour": "5B6675"},
     "link": {"colour": "1D4ED8", "underline": "single"},
-    "number": {"align": "center"},
-    "seconds": {"format": "0.000", "align": "center"},
+    "number": {"align": "left"},
+    "seconds": {"format": "0.000", "align": "left"},
     "time": {"format": "yyyy-mm-dd hh:mm:ss", "align": "left"},
     "header": {"colour": "FFFFFF", "bold": True, "fill": _INK},
     "section": {"colour": _INK, "bold": True, "size": 13},
     "title": {"colour": _INK, "bold": True, "size": 18},
 }
+
+
+def height_for(texts_and_widths: Iterable[tuple[str, int]], most_lines: int) -> int | None:
+    """The points that wrapped text needs, or None for one line. Not every program works it out."""
+    count = 1
+    for text, width in texts_and_widths:
+        if 2 * len(text) > width or "\n" in text:
+            # In this encoding a Chinese character takes two bytes, as it takes two columns.
+            lengths = (len(line.encode("gb18030")) for line in text.split("\n"))
+            count = max(count, sum(max(length - 1, 0) // width + 1 for length in lengths))
+    return min(count, most_lines) * _LINE_HEIGHT if count > 1 else None
 
 
 class Cells:

@@ -6,12 +6,12 @@ from typing import Any
 from openpyxl.chart import DoughnutChart, Reference
 from openpyxl.chart.marker import DataPoint
 
-from artemis_builtins.excel.cells import Cells
+from artemis_builtins.excel.cells import Cells, height_for
 from artemis_hookspecs import Block, Cell, Chart, Facts, Label, Report, Text
 
 _WIDTHS = {"A": 26, "B": 62}
-_LINE_HEIGHT = 16
-_TALLEST_ROW = 409
+_MOST_LINES = 24
+_HEADING_HEIGHT = 28
 
 
 def draw_summary(sheet: Any, report: Report, notes: Sequence[str]) -> None:
@@ -23,9 +23,13 @@ def draw_summary(sheet: Any, report: Report, notes: Sequence[str]) -> None:
     def append(*row: Cell, look: str = "") -> None:
         nonlocal rows
         rows += 1
-        if len(row) == 1 and not look:
+        if look:
+            sheet.row_dimensions[rows].height = _HEADING_HEIGHT
+        elif len(row) == 1:
             sheet.merged_cells.add(f"A{rows}:B{rows}")
-            sheet.row_dimensions[rows].height = _height(str(row[0]))
+            sheet.row_dimensions[rows].height = height_for(
+                [(str(row[0]), sum(_WIDTHS.values()))], _MOST_LINES
+            )
         sheet.append([cells.text(str(it), look) if look else cells.of(it) for it in row])
 
     append(report.title, look="title")
@@ -53,13 +57,6 @@ def _rows(block: Block) -> Iterator[Sequence[Cell]]:
         case Chart():
             yield from ((Label(it.label, it.tone), it.count) for it in block.shares)
             yield []
-
-
-def _height(text: str) -> int:
-    """A merged cell does not grow by itself. A Chinese character is as wide as two others."""
-    width = sum(_WIDTHS.values())
-    count = sum(len(line.encode("gb18030")) // width + 1 for line in text.split("\n"))
-    return min(count * _LINE_HEIGHT + 2, _TALLEST_ROW)
 
 
 def _doughnut(sheet: Any, block: Chart, first_row: int) -> DoughnutChart:

@@ -11,11 +11,12 @@ from openpyxl import Workbook
 from openpyxl.utils import get_column_letter
 from openpyxl.writer.excel import ExcelWriter
 
-from artemis_builtins.excel.cells import MOST_LINKS, Cells
+from artemis_builtins.excel.cells import MOST_LINKS, Cells, height_for
 from artemis_builtins.excel.summary import draw_summary
 from artemis_hookspecs import Cell, Listing, Report
 
 MOST_ROWS = 1_048_576
+_MOST_LINES = 12
 
 
 def write_workbook(report: Report, file: BinaryIO) -> None:
@@ -59,19 +60,27 @@ class _Table:
         if self._rows == MOST_ROWS:
             self.finish()
             self._begin()
-        self._sheet.append([self.cells.of(value) for value in row])
+        self._write([self.cells.of(value) for value in row])
+
+    def _write(self, cells: Sequence[Any]) -> None:
         self._rows += 1
+        filled = zip(cells, self.listing.columns, strict=True)
+        texts = ((it.value, width) for it, (_name, width) in filled if it and it.data_type == "s")
+        if height := height_for(texts, _MOST_LINES):
+            self._sheet.row_dimensions[self._rows].height = height
+        self._sheet.append(cells)
+        self._sheet.row_dimensions.pop(self._rows, None)
 
     def _begin(self) -> None:
         columns = self.listing.columns
         self._sheets += 1
         title = self.listing.title + (f" {self._sheets}" if self._sheets > 1 else "")
         sheet = self._sheet = _new_sheet(self._book, title)
-        self.cells, self._rows = Cells(sheet, self._relative_links), 1
+        self.cells, self._rows = Cells(sheet, self._relative_links), 0
         for number, (_header, width) in enumerate(columns, 1):
             sheet.column_dimensions[get_column_letter(number)].width = width
         sheet.freeze_panes, sheet.print_title_rows = "B2", "1:1"
-        sheet.append([self.cells.text(header, "header") for header, _width in columns])
+        self._write([self.cells.text(header, "header") for header, _width in columns])
 
     def finish(self) -> None:
         last = get_column_letter(len(self.listing.columns))

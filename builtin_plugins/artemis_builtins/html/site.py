@@ -1,27 +1,25 @@
 """A start page, and a page for each task of a batch beside that task's files."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from artemis_builtins.html.blocks import Blocks
 from artemis_builtins.html.task_files import TaskFiles
 from artemis_hookspecs import (
-    Block,
-    Chart,
     Folder,
     HostAPI,
     Markdown,
     Player,
     Report,
     TaskReport,
-    Text,
     UnavailableError,
 )
 
@@ -41,7 +39,7 @@ class Site:
             task_id: f"{quote(place)}/{_START}" if report.batch else _START
             for task_id, place in report.folders.items()
         }
-        templates: Any = Environment(
+        self._templates = Environment(
             loader=PackageLoader(__package__),
             autoescape=True,
             undefined=StrictUndefined,
@@ -49,9 +47,8 @@ class Site:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        templates.globals.update(report=report, pages=self._pages, _=report.translations.gettext)
-        templates.filters.update(by_step=_by_step, arcs=_arcs, prose=lru_cache(256)(self._prose))
-        self._template = templates.get_template("page.html").module
+        self._templates.globals = {"report": report, "_": cache(report.translations.gettext)}
+        self._prose = lru_cache(256)(self._as_prose)
 
     def write(self) -> None:
         report = self._report
@@ -67,14 +64,32 @@ class Site:
             if not report.bundled:
                 files.copy()
             player = self._player_of(chapter, files)
-            assets = self._player_assets if player else []
-            around = previous.get(page), following.get(page)
-            self._add_page(place, self._template.task(chapter, files, player, assets, *around))
+            self._add_page(
+                place,
+                "task.html",
+                title=chapter.title,
+                root=files.root,
+                blocks=Blocks(self._pages, self._prose, files),
+                assets=self._player_assets if player else [],
+                chapter=chapter,
+                player=player,
+                previous=previous.get(page),
+                following=following.get(page),
+            )
             standings[task_id] = chapter.standing.text
         if report.batch:
-            self._add_page(_START, self._template.batch(standings))
+            self._add_page(
+                _START,
+                "batch.html",
+                title=report.title,
+                root="",
+                blocks=Blocks(self._pages, self._prose, standings=standings),
+                assets=[],
+                standings=standings.values(),
+            )
 
-    def _add_page(self, place: str, html: str) -> None:
+    def _add_page(self, place: str, template: str, **context: object) -> None:
+        html = self._templates.get_template(template).render(context)
         self._folder.add(place, html.encode(errors="backslashreplace"), compress=True)
 
     def _add_assets(self, paths: Sequence[Path], prefix: str = "assets/") -> list[str]:
@@ -89,7 +104,7 @@ class Site:
             self._player_assets = self._add_assets(self._player.assets(), "assets/player/")
         return Markup(self._player.html(chapter.record, self._report.language, files.addresses()))
 
-    def _prose(self, text: str) -> Markup:
+    def _as_prose(self, text: str) -> Markup:
         if self._markdown and _MAY_BE_MARKDOWN.search(text):
             return Markup(self._markdown.html(text))
         return Markup('<p class="lines">{}</p>').format(text)
@@ -100,25 +115,3 @@ def _optional(host: HostAPI, protocol: Callable[..., T]) -> T | None:
         return host.get(protocol)
     except UnavailableError:
         return None
-
-
-def _by_step(blocks: Sequence[Block]) -> list[tuple[Text | None, list[Block]]]:
-    """Each step's heading with the blocks that follow it."""
-    groups: list[tuple[Text | None, list[Block]]] = []
-    for block in blocks:
-        if isinstance(block, Text) and block.step:
-            groups.append((block, []))
-        elif groups:
-            groups[-1][1].append(block)
-        else:
-            groups.append((None, [block]))
-    return groups
-
-
-def _arcs(chart: Chart) -> Iterator[tuple[object, ...]]:
-    """Each share with its colour, and its start and length on a circle of 100."""
-    total, start = sum(share.count for share in chart.shares) or 1, 0.0
-    for share, colour in zip(chart.shares, chart.colours(), strict=True):
-        length = 100 * share.count / total
-        yield share, colour, round(start, 3), round(length, 3)
-        start += length

@@ -7,8 +7,7 @@ from urllib.parse import quote
 from artemis_hookspecs import FileRef, Folder, Image, ReportFile, TaskReport
 
 _SHOWN_BY_BROWSERS = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".svg", ".ico")
-# Without some size, every picture would be in view at first, and so be loaded at once.
-_USUAL_SIZE = 640, 400
+_TALLEST = 380
 
 
 class TaskFiles:
@@ -19,10 +18,9 @@ class TaskFiles:
         self._previews: dict[str, str] = {}
 
     def copy(self) -> None:
-        for file in self._chapter.files.values():
-            if not file.fault:
-                with file.path.open("rb") as content:
-                    self._folder.add(file.place, content)
+        for file in self._chapter.intact_files():
+            with file.path.open("rb") as content:
+                self._folder.add(file.place, content)
 
     def addresses(self) -> dict[str, str]:
         """By evidence id."""
@@ -33,16 +31,17 @@ class TaskFiles:
         file = self._chapter.file_of(block)
         return "" if file.fault else self._address(file.place)
 
-    def picture(self, block: Image) -> tuple[str, int, int]:
-        """Its address, which is empty if it cannot be shown, and its size."""
-        file = self._chapter.file_of(block)
-        view = file.evidence and file.evidence.view
-        width, height = (view.width, view.height) if view else _USUAL_SIZE
-        return "" if file.fault else self._address(self._shown(file)), width, height
+    def picture(self, block: Image) -> tuple[str, tuple[int, int] | None]:
+        """Its address, empty if it cannot be shown, and the room to keep for it until it loads."""
+        file, size = self._chapter.file_of(block), None
+        if file.evidence and (view := file.evidence.view) and view.height > 0:
+            height = min(view.height, _TALLEST)
+            size = round(view.width * height / view.height), height
+        return "" if file.fault else self._address(self._shown(file)), size
 
-    def citations(self, cell: object) -> Iterator[tuple[str, str]]:
+    def citations(self, cell: str) -> Iterator[tuple[str, str]]:
         """Each line of a cell, with the address of the file or step whose id ends it."""
-        for line in str(cell).split("\n"):
+        for line in cell.split("\n"):
             cited = line.rpartition(" ")[2]
             if (file := self._chapter.files.get(cited)) and not file.fault:
                 yield line, self._address(file.place)

@@ -37,6 +37,8 @@ from artemis_hookspecs import (
 
 T = TypeVar("T")
 
+_TASK_FIELDS = tuple(field.name for field in fields(Task))
+
 
 class ReportBuilder:
     def __init__(self, host: HostAPI) -> None:
@@ -167,7 +169,7 @@ def _apart_from_own(section: Section) -> Section:
 
 
 def _task_values(task: Task) -> dict[str, Any]:
-    return {field.name: getattr(task, field.name) for field in fields(Task)}
+    return {name: getattr(task, name) for name in _TASK_FIELDS}
 
 
 def _state(path: Path) -> tuple[int, int] | None:

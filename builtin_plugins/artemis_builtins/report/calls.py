@@ -1,6 +1,7 @@
 """One call in words, the same in the timeline and in listings."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 
 from artemis_builtins.report.evidence import EXCERPT_LENGTH
@@ -9,6 +10,8 @@ from artemis_hookspecs import Call, Label, Tone
 
 VISUAL_SOURCES = ("desktop", "android", "visual")
 _ARGUMENTS_LENGTH = 600
+# They tie a call to an observation and tell a reader nothing. The record keeps them.
+_HANDLES = ("pid", "window_id", "token", "capture_id", "snapshot_id")
 # No call is `good`: that it ran says nothing about the case.
 _TONES: Mapping[str | None, Tone] = {"completed": "plain", "failed": "bad"}
 
@@ -25,7 +28,9 @@ def call_action(call: Call, words: Wording, times: int = 1) -> str:
 
 
 def call_arguments(call: Call, words: Wording) -> str:
-    arguments = ", ".join(f"{name}: {_json(value)}" for name, value in call.arguments.items())
+    hidden = _HANDLES if is_visual(call) else ()
+    shown = (it for it in call.arguments.items() if it[0] not in hidden)
+    arguments = ", ".join(f"{name}: {_json(value)}" for name, value in shown)
     return words.shortened(arguments, _ARGUMENTS_LENGTH)
 
 
@@ -37,7 +42,16 @@ def call_outcome(call: Call, words: Wording) -> Label:
 
 def call_reply(call: Call, words: Wording) -> str:
     error = call.error and joined(call.error.code, call.error.message)
-    return lines(words.shortened(call.summary, EXCERPT_LENGTH), error)
+    return lines(words.shortened(call.summary, EXCERPT_LENGTH), _sub_actions(call, words), error)
+
+
+def _sub_actions(call: Call, words: Wording) -> str:
+    """How the parts of one call went, such as the taps of a repeated tap."""
+    parts = call.data.get("sub_actions")
+    if not isinstance(parts, list) or len(parts) < 2:
+        return ""
+    outcomes = Counter(str(part.get("outcome")) for part in parts if isinstance(part, dict))
+    return joined(*(f"{words.label('outcome', it)} × {count}" for it, count in outcomes.items()))
 
 
 def call_output(call: Call, words: Wording) -> str:

@@ -72,8 +72,7 @@ class Cleaner:
     def _block(self, block: object) -> Block:
         match block:
             case Text():
-                style, tone = _one_of(block.style, _STYLES), _tone(block.tone)
-                return Text(self.text(block.text), style, tone, int(block.step))
+                return self._paragraph(block)
             case Facts():
                 return self._facts(block)
             case Table():
@@ -90,7 +89,14 @@ class Cleaner:
                 return self._absent(name, block.path) or FileRef(name, Path(block.path), *texts)
         raise TypeError(f"expected a block such as Text or Facts, not {type(block).__name__}")
 
-    def cell(self, value: object) -> str | Label:
+    def _paragraph(self, block: Text) -> Text:
+        text, style = self.text(block.text), _one_of(block.style, _STYLES)
+        tone, step = _one_of(block.tone, _TONES), int(block.step)
+        if text is block.text and step is block.step and type(block) is Text:
+            return block
+        return Text(text, style, tone, step)
+
+    def _cell(self, value: object) -> str | Label:
         if isinstance(value, Label):
             return Label(self.text(value.text), _tone(value.tone), self.text(value.task_id))
         return self.text(value)
@@ -101,12 +107,12 @@ class Cleaner:
             name = self.text(raw_name)
             while name in items:  # Cleaning made two names alike; both values must stay.
                 name += " "
-            items[name] = self.cell(value)
+            items[name] = self._cell(value)
         return Facts(items)
 
     def _table(self, table: Table) -> Table:
         headers = [self.text(header) for header in _cells(table.headers)]
-        rows = [[self.cell(cell) for cell in _cells(row)] for row in table.rows]
+        rows = [[self._cell(cell) for cell in _cells(row)] for row in table.rows]
         widths = [float(width) for width in table.widths]
         if not headers or any(len(row) != len(headers) for row in rows):
             raise ValueError("a Table needs headers, and in every row one cell for each header")
@@ -121,7 +127,7 @@ class Cleaner:
 
     def _picture(self, picture: object) -> Image | Missing:
         if isinstance(picture, Missing):
-            return Missing(self.text(picture.reason))
+            return Missing(self.text(picture.reason), bool(picture.usual))
         if not isinstance(picture, Image):
             raise TypeError(f"expected an Image or Missing, not {type(picture).__name__}")
         caption = self.text(picture.caption)

@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from artemis_builtins.report.cleaning import Cleaner
 from artemis_builtins.report.evidence import EvidenceBlocks
-from artemis_hookspecs import BeforeAfter, FileRef, Image, ReportFile, Section, Task
+from artemis_hookspecs import BeforeAfter, FileRef, Image, ReportFile, Section, Source, Task
 
 # Short enough to stay within Windows' 260 characters under a folder such as Downloads.
 _LONGEST_NAME = 48
@@ -25,9 +25,12 @@ def placed_files(
     task: Task, evidence: EvidenceBlocks, contributed: Sequence[Section], clean: Cleaner
 ) -> dict[str, ReportFile]:
     folder, files = folder_of(task), {}
+    pictures: dict[tuple[Path, Source], str] = {}
     for file in evidence.stored.values():
         name = clean.text(file.name)
         place = f"{folder}/{file.id.rpartition('-')[2]}-{_file_name(name, file.path.suffix)}"
+        if file.kind == "image":
+            place = pictures.setdefault((file.path, file.source), place)
         fault = evidence.fault(file).format(name=name)
         files[file.id] = ReportFile(name, file.path, place, file, fault)
     for block in shown_files(contributed):

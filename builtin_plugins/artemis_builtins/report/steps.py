@@ -53,7 +53,11 @@ class StepBlocks:
                 widths=(9.5, 46, 34.5, 10),
             )
         if step.before or step.after:
-            before = self._picture(step.before, _("Before"))
+            before: Image | Missing = Missing(
+                _("Before: no earlier picture of this view."), usual=True
+            )
+            if step.before:
+                before = self._evidence.picture(step.before, _("Before"))
             yield BeforeAfter(before, self._picture(step.after, _("After")))
         elif step.source and step.source.kind in VISUAL_SOURCES:
             yield Missing(_("No before or after picture was captured."))

@@ -84,7 +84,7 @@ def batch_summary(batch: Batch, tasks: Sequence[Task], words: Wording) -> Iterat
 
     headers = [_("Case"), words.label("layer", "conclusion"), _("Reason"), _("Duration")]
     rows = [_row(task, batch, words) for task in tasks]
-    yield Section("cases", _("Cases"), [Table(headers, rows, widths=(35, 15, 39, 11))])
+    yield Section("cases", _("Cases"), [Table(headers, rows, widths=(29, 13, 48, 10))])
 
 
 def column_sections(

@@ -65,6 +65,18 @@ class TaskSections:
             _("Task ID"): task.id,
         }
         yield Facts({name: value for name, value in items.items() if value})
+        if task.verdict != "passed" and all(check.outcome != "failed" for check in task.checks):
+            yield from self._picture_of_failed_step()
+
+    def _picture_of_failed_step(self) -> Iterator[Block]:
+        """With no failed check to show, the last that the failed step saw."""
+        words, failed = self._words, [it for it in self._task.steps if it.status == "failed"]
+        for step in failed[-1:]:
+            seen = (file for call in step.calls for file in call.evidence if file.kind == "image")
+            if picture := step.after or [step.before, *seen][-1]:
+                number = words.gettext("Step {number}").format(number=step.number)
+                about = joined(words.label("step", step.status), number, step.name)
+                yield self._evidence.picture(picture, about)
 
     def _reverifications(self) -> Iterator[Block]:
         words, _ = self._words, self._words.gettext

@@ -28,7 +28,9 @@ from artemis_hookspecs import (
 _EMU_PER_TWIP = 635
 _EMU_PER_PIXEL = 9525
 _PICTURE_GAP = 160
-_TALLEST_PICTURE = 5000
+_TALLEST_PICTURE = 4400
+# Three steps with a pair of wide pictures then fit a page.
+_TALLEST_IN_A_WIDE_PAIR = 2650
 _FACT_WIDTHS = (2300, TEXT_WIDTH - 2300)
 # Word refuses a table of more columns.
 _MOST_COLUMNS = 63
@@ -43,6 +45,7 @@ class _Figure:
     width: int = 0
     height: int = 0
     marks: Sequence[tuple[float, float]] = ()
+    usual: bool = False
 
 
 class BlockWriter:
@@ -88,7 +91,7 @@ class BlockWriter:
                     name = self._gettext("File: {name}").format(name=block.name)
                     yield self.xml.file(name, " · ".join(filter(None, details)))
                 case Missing():
-                    yield self.xml.paragraph(block.reason, "Missing")
+                    yield self.xml.paragraph(block.reason, "Caption" if block.usual else "Missing")
                 case _:
                     assert_never(block)
 
@@ -128,22 +131,26 @@ class BlockWriter:
 
     def _figures(self, pictures: Sequence[Image | Missing]) -> str:
         column = TEXT_WIDTH // len(pictures)
-        figures = [self._figure(picture, column - _PICTURE_GAP) for picture in pictures]
+        figures = [
+            self._figure(picture, column - _PICTURE_GAP, len(pictures) > 1) for picture in pictures
+        ]
         return str(self.xml.figures(figures, column, _is_short([it.caption for it in figures])))
 
-    def _figure(self, image: Image | Missing, room: int) -> _Figure:
+    def _figure(self, image: Image | Missing, room: int, paired: bool) -> _Figure:
         if isinstance(image, Missing):
-            return _Figure(image.reason)
+            return _Figure(image.reason, usual=image.usual)
         picture = self._pictures.embed(image.path)
         if picture is None:
             reason = self._gettext("{name}: the file is not a picture that can be shown here.")
             return _Figure(
                 reason.format(name=image.caption or one_line(ascii(image.path.name), 99))
             )
+        in_wide_pair = paired and picture.width > picture.height
+        tallest = _TALLEST_IN_A_WIDE_PAIR if in_wide_pair else _TALLEST_PICTURE
         scale = min(
             _EMU_PER_PIXEL,
             room * _EMU_PER_TWIP / picture.width,
-            _TALLEST_PICTURE * _EMU_PER_TWIP / picture.height,
+            tallest * _EMU_PER_TWIP / picture.height,
         )
         width, height = (max(1, int(side * scale)) for side in (picture.width, picture.height))
         return _Figure(image.caption, picture.relationship, width, height, image.marks)

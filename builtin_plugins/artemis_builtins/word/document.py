@@ -80,4 +80,4 @@ class _Chapters:
     def _open(self, title: str, bookmark: str, standing: Label | None) -> str:
         entry = _Entry(len(self.entries) + 1, one_line(title, 80), bookmark, standing)
         self.entries.append(entry)
-        return str(self._blocks.xml.chapter(entry, title, new_page=standing is not None))
+        return str(self._blocks.xml.chapter(entry, title))

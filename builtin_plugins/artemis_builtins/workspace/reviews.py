@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -67,9 +67,14 @@ class Reviews:
         }
 
     def read(self, task_id: str) -> list[Extension]:
+        return next(self.read_each([task_id]))
+
+    def read_each(self, task_ids: Iterable[str]) -> Iterator[list[Extension]]:
+        """All by the same declarations."""
         manifests = self._manifests()
-        stored = self._host.get(Records).get(NAMESPACE, task_id) if manifests else {}
-        return [_extension(each, stored.get(each.id, _UNSAVED)) for each in manifests]
+        for task_id in task_ids:
+            stored = self._host.get(Records).get(NAMESPACE, task_id) if manifests else {}
+            yield [_extension(each, stored.get(each.id, _UNSAVED)) for each in manifests]
 
     def save(
         self,

@@ -21,10 +21,7 @@ def review_sections(reviews: Reviews, task_id: str) -> list[Section]:
 
 def review_columns(reviews: Reviews, tasks: Sequence[Task]) -> list[TaskColumn]:
     columns: dict[tuple[str, str, str], dict[str, str]] = {}
-    for task in tasks:
-        extensions = reviews.read(task.id)
-        if not extensions:
-            break  # No package with a workspace is enabled, so no other task has any either.
+    for task, extensions in zip(tasks, reviews.read_each(it.id for it in tasks), strict=True):
         for extension in extensions:
             for label, value in _reported(reviews, extension).items():
                 columns.setdefault((extension.plugin_id, extension.name, label), {})[task.id] = (

@@ -29,7 +29,7 @@ def stage(tmp_path_factory):
 def task(stage):
     def play(run):
         add_video(run, stage.click(stage.shot("after", picture("red"))), VIDEO)
-        stage.click(stage.shot("before", picture("blue")), stage.shot("after", picture("green")))
+        stage.click(stage.shot("before", picture("red")), stage.shot("after", picture("green")))
         with run.step("Ask"):
             body = stage.file(b"{}", "body.json", "application/json", "response")
             stage.call("request", Receipt("completed", attachments=(body,)))
@@ -91,7 +91,8 @@ def test_the_index_links_step_call_source_and_video_time_and_says_what_is_missin
     assert "damaged" in damaged["missing"]
     with ZipFile(bundle) as archive:
         packed = {archive.read(file["path"]) for file in evidence.values()}
-        assert packed == {picture("red"), picture("blue"), b"{}", b"started", VIDEO}
+        assert packed == {picture("red"), b"{}", b"started", VIDEO}
+        assert sum(name.endswith(".png") for name in archive.namelist()) == 1
         assert archive.getinfo(segment["path"]).compress_type == ZIP_STORED
         record = archive.read(entry["record"]).decode()
     assert json.loads(record)["steps"][0]["calls"][0]["arguments"] == {"name": "Save"}

@@ -101,7 +101,7 @@ def from_console(page, tasks):
     for task in tasks:
         page.goto(f"/tasks/{task['id']}")
         seen["conclusions"][task["id"]] = page.locator("main .badge").first.inner_text()
-        seen["notes"][task["id"]] = page.locator("[name=execution_note]").input_value()
+        seen["notes"][task["id"]] = page.get_by_label(NOTE, exact=True).input_value()
         seen["files"] |= by_task(page.locator("#checks").inner_html())
     return seen
 
@@ -121,10 +121,10 @@ def test_the_page_and_every_export_agree_and_follow_the_review(
 
     def review(note):
         page.goto(f"/tasks/{tasks['TC/2']['id']}")
-        if not page.locator("[name=execution_note]").is_visible():
+        if not page.get_by_label(NOTE, exact=True).is_visible():
             page.get_by_role("button", name="人工评审").click()
         with page.expect_response(lambda response: response.request.method == "PUT"):
-            page.locator("[name=execution_note]").fill(note)
+            page.get_by_label(NOTE, exact=True).fill(note)
 
     def download(suffix, of=f"/batches/{run['batch_id']}"):
         page.goto(of)

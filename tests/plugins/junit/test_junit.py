@@ -1,10 +1,22 @@
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
 from artemis_hookspecs import Facts, Section, Verdict
 from tests.support.reports import AWKWARD, exported
-from tests.support.staged_runs import contributing, staged
+from tests.support.staged_runs import REPORTING, contributing, staged
+
+DIES_IN_THE_SECOND_CASE = """
+import os, pathlib, sys
+from tests.support.staged_runs import staged
+
+with staged(pathlib.Path(sys.argv[1])) as stage:
+    stage.batch(stage.ending("passed"), lambda run: os._exit(9), stage.ending("passed"))
+"""
 
 
 @pytest.fixture
@@ -49,6 +61,14 @@ def test_only_a_pass_reads_as_passed_and_the_counts_are_those_of_the_cases(stage
     }
     assert [suite.get(it) for it in ("tests", "failures", "errors", "skipped")] == list("8151")
     assert suite.find("*/failure").get("message") == "Failed: wrong total"
+
+
+def test_a_run_that_died_has_errors_for_the_interrupted_and_the_unreached(tmp_path, open_host):
+    command = [sys.executable, "-c", DIES_IN_THE_SECOND_CASE, tmp_path]
+    assert subprocess.run(command, cwd=Path(__file__).parents[3]).returncode == 9
+    host = open_host(only=REPORTING)
+    suite = suite_of(SimpleNamespace(host=host), host.tasks.batches()[0])
+    assert list(map(problem, suite)) == [("error", "interrupted"), ("error", "queued"), None]
 
 
 def test_a_reverification_decides_and_a_deleted_task_keeps_the_suite_from_passing(stage):

@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from attrs import evolve
 
 from artemis_hookspecs import (
     BeforeAfter,
@@ -21,9 +22,13 @@ from artemis_hookspecs import (
     Segment,
     Source,
     Table,
+    TaskColumn,
     Text,
     Verdict,
+    VideoTime,
 )
+from tests.support.packages import plugin
+from tests.support.reports import add_video
 from tests.support.staged_runs import contributing, picture, staged
 
 
@@ -130,7 +135,7 @@ def test_absent_and_flawed_pictures_are_stated_and_not_replaced(stage):
 
     steps = sections(stage, stage.run(play))["steps"]
     [pair] = only(BeforeAfter, steps)
-    assert pair.before == Missing("Before: no picture was captured.")
+    assert pair.before == Missing("Before: no earlier picture of this view.", usual=True)
     assert "Not valid as evidence: it was covered" in pair.after.caption
     assert steps[-1] == Missing("No before or after picture was captured.")
 
@@ -271,3 +276,65 @@ def test_text_is_cleaned_and_each_change_is_announced(tmp_path):
 def test_a_faulty_section_fails_the_report_and_names_its_plugin(tmp_path, make, cause):
     with pytest.raises(PluginError, match=f"plugin 'extra'.*{cause}"):
         contributed(tmp_path, make)
+
+
+def test_a_step_that_failed_without_a_check_shows_its_picture_with_the_result(stage):
+    def play(run):
+        with run.step("Click Pay") as step:
+            stage.call(
+                "observe", Receipt("completed", attachments=(stage.shot("after", picture()),))
+            )
+            step.fail("there is no such button")
+        return Verdict("blocked")
+
+    task = stage.run(play)
+    [shown] = only(Image, sections(stage, task)["result"])
+    assert shown.evidence_id == task.calls[0].evidence[0].id
+    assert shown.caption.startswith("Step failed · Step 1 · Click Pay")
+
+
+def test_a_call_on_a_screen_shows_its_sub_actions_and_not_its_handles(stage):
+    taps = [{"outcome": "completed"}, {"outcome": "completed"}, {"outcome": "not_executed"}]
+
+    def play(run):
+        with run.step("Tap"):
+            stage.call("click", Receipt("completed", data={"sub_actions": taps}), pid=7, count=3)
+            stage.call("request", Receipt("completed"), pid=7)
+
+    [calls] = only(Table, sections(stage, stage.run(play))["steps"])
+    assert [row[1:3] for row in cells(calls)] == [
+        ["stage.click\ncount: 3", "Action executed\nAction executed × 2 · Not executed × 1"],
+        ["stage.request\npid: 7", "Action executed"],
+    ]
+
+
+def test_a_call_is_placed_only_in_sound_video_of_its_own_source(stage):
+    def play(run):
+        call = stage.click()
+        add_video(run, evolve(call, source=Source("android", "android:1")), b"phone", lead=9)
+        add_video(run, call, b"desktop")
+
+    task = stage.run(play)
+    [own] = [segment for segment in task.segments if segment.source.kind == "desktop"]
+    report = stage.host.get(Reports).build(task.id)
+    assert [it.video for it in report.tasks()] == [
+        {task.calls[0].id: VideoTime(own.evidence_id, 2)}
+    ]
+    own.path.write_bytes(b"damaged")
+    [chapter] = report.tasks()
+    assert "damaged" in chapter.video[task.calls[0].id].reason
+    assert len(only(FileRef, sections(stage, task)["recordings"])) == 1
+
+
+def test_added_columns_are_in_the_summary_in_tables_that_fit_a_page(tmp_path):
+    def columns(tasks):
+        return [TaskColumn("Owners", f"c{n}", {tasks[0].id: f"{n}\0"}) for n in range(5)] + faulty
+
+    with staged(tmp_path, plugin("extra", artemis_report_columns=columns)) as stage:
+        faulty, (batch, _tasks) = [], stage.batch(print, print, ran=0)
+        section = stage.host.get(Reports).build(batch.id).summary[-1]
+        assert (section.title, [len(it.headers) for it in section.blocks]) == ("Owners", [5, 2])
+        assert cells(section.blocks[1]) == [["TC-1 · Staged", "4<U+0000>"], ["TC-2 · Staged", ""]]
+        faulty.append("text")
+        with pytest.raises(PluginError, match=r"plugin 'extra'.*expected a TaskColumn"):
+            stage.host.get(Reports).build(batch.id)

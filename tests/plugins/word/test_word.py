@@ -154,7 +154,7 @@ def test_libreoffice_lays_out_contents_headers_chinese_and_the_mark(stage, tmp_p
     expected = [(f"1.{failed.case_id}", "不通过"), (f"2.{passed.case_id}", "通过")]
     assert [entry[:2] for entry in contents] == expected
     for title, _conclusion, page in contents:
-        assert pages[int(page) - 1].lstrip().startswith(title)
+        assert re.search(rf"^{title}·Staged$", pages[int(page) - 1], re.MULTILINE)
     for number, page in enumerate(pages, 1):
         assert page.rstrip().endswith(f"每日回归{number}/{len(pages)}")
         assert ("表头" in page) == bool(re.search(r"^行\d", page, re.MULTILINE))
