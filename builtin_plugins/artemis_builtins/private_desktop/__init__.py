@@ -13,7 +13,6 @@ from artemis_hookspecs import (
     Case,
     Diagnosis,
     HostAPI,
-    InputError,
     Processes,
     Resource,
     Run,
@@ -33,7 +32,11 @@ STOP_SECONDS = 3
 
 @hookimpl
 def artemis_settings() -> Iterable[Setting]:
-    return [Setting("desktop.size", "1280x800", "Width and height of a private desktop")]
+    return [
+        Setting(
+            "desktop.size", "1280x800", "Width and height of a private desktop", check=check_size
+        )
+    ]
 
 
 @hookimpl
@@ -47,7 +50,7 @@ def artemis_resource(host: HostAPI, case: Case, name: str) -> Resource | None:
         return None
     if not diagnosis.ok:
         raise UnavailableError(f"no private desktop: {diagnosis.detail}. {diagnosis.remedy}")
-    size = check_size(host.settings.get("desktop.size", case))
+    size = host.settings.get("desktop.size", case)
     return Resource("desktop:private", "task", lambda run: start(run, size))
 
 
@@ -71,14 +74,14 @@ def diagnose() -> Diagnosis:
     return Diagnosis(name, True, "Xvfb, D-Bus, Openbox and the accessibility bus are installed")
 
 
-def check_size(size: str) -> str:
+def check_size(size: str) -> str | None:
     sides = size.split("x")
     if len(sides) != 2 or not all(
         side.isascii() and side.isdigit() and len(side) < 5 and 320 <= int(side) <= 8192
         for side in sides
     ):
-        raise InputError(f"desktop.size: '{size}' is not like 1280x800, each from 320 to 8192")
-    return size
+        return "a size like 1280x800, each side from 320 to 8192"
+    return None
 
 
 def start(run: Run, size: str) -> Mapping[str, str]:

@@ -95,5 +95,5 @@ def test_part_that_fails_to_start_is_named(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("size", ["big", "1280", "0x0", "99999x800", "1280x800x8", "１２８０x800"])
 def test_bad_size_is_refused(tmp_path, size):
-    with Host(tmp_path) as host, pytest.raises(ArtemisError, match="is not like 1280x800"):
-        resource(host, size=size)
+    with Host(tmp_path) as host, pytest.raises(ArtemisError, match="like 1280x800"):
+        host.settings.save("desktop.size", size)
