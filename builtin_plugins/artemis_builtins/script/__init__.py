@@ -36,8 +36,8 @@ def artemis_settings() -> Iterable[Setting]:
 
 
 @hookimpl
-def artemis_case_readers() -> Iterable[CaseReader]:
-    yield CaseReader("yaml", (".yaml", ".yml", ".json"), _read)
+def artemis_case_readers(host: HostAPI) -> Iterable[CaseReader]:
+    yield CaseReader("yaml", (".yaml", ".yml", ".json"), lambda path: _read(host, path))
 
 
 @hookimpl
@@ -70,10 +70,10 @@ def _inspect(invocation: Invocation) -> None:
     inspect(invocation)
 
 
-def _read(path: Path) -> Sequence[Case]:
+def _read(host: HostAPI, path: Path) -> Sequence[Case]:
     from artemis_builtins.script.case_file import read
 
-    return read(path)
+    return read(host, path)
 
 
 def _prepare(host: HostAPI, case: Case) -> Case:

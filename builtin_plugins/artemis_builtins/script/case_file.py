@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from artemis_builtins.script.declared_tools import Declarations, declarations, tool_faults
 from artemis_builtins.script.document import MAX_BYTES, Document
 from artemis_builtins.script.faults import Fault, PlacedStep, shorten
 from artemis_builtins.script.references import leaves
@@ -13,10 +14,10 @@ from artemis_builtins.script.scalars import typed
 from artemis_builtins.script.schema import CASE_FILE
 from artemis_builtins.script.shape import shape_faults
 from artemis_builtins.script.steps import step_faults
-from artemis_hookspecs import Case, InputError, OriginalCase, Problem
+from artemis_hookspecs import Case, HostAPI, InputError, OriginalCase, Problem
 
 
-def read(path: Path) -> list[Case]:
+def read(host: HostAPI, path: Path) -> list[Case]:
     document = Document(_text(path), str(path))
     if document.data is None:
         raise InputError([Problem(f"{path}:1", "is empty; a case file lists its `cases:`")])
@@ -24,10 +25,10 @@ def read(path: Path) -> list[Case]:
         raise InputError([Problem(f"{path}:1", "is a list; put it under the key `cases:`")])
     data = typed(document.data, CASE_FILE)
     misshapen = shape_faults(data, CASE_FILE)
-    # The setting `run.apps` may declare further applications, which only a host knows. So
-    # undeclared ones are listed here only when the file is refused anyway.
-    if misshapen or document.problems or any(_faults(data, [], document, check_apps=False)):
-        document.refuse([*misshapen, *_faults(data, misshapen, document, check_apps=True)])
+    # Applications and tools are checked when a case is submitted, under its own settings. They
+    # are listed here only when the file is refused anyway.
+    if misshapen or document.problems or any(_faults(data, [], document, None)):
+        document.refuse([*misshapen, *_faults(data, misshapen, document, declarations(host))])
     folder = str(path.resolve().parent)
     cases = []
     for index, case in enumerate(data["cases"]):
@@ -54,7 +55,7 @@ def _text(path: Path) -> str:
 
 
 def _faults(
-    data: Any, misshapen: list[Fault], document: Document, *, check_apps: bool
+    data: Any, misshapen: list[Fault], document: Document, tools: Declarations | None
 ) -> Iterator[Fault]:
     if not isinstance(data, dict) or not isinstance(data.get("cases"), list):
         return
@@ -67,11 +68,13 @@ def _faults(
         if not isinstance(case, dict):
             continue
         declared = [data.get("apps", {}), case.get("apps", {})]
-        known = check_apps and all(isinstance(apps, dict) for apps in declared)
+        known = tools is not None and all(isinstance(apps, dict) for apps in declared)
         apps = [*declared[0], *declared[1]] if known else None
         device = str(case.get("device", data.get("device", "")))
         faults = _case_faults(case, apps, device, by_case[index])
         yield from (f.under("cases", index) for f in faults)
+        if tools and isinstance(case.get("steps"), list):
+            yield from (f.under("cases", index, "steps") for f in tool_faults(case["steps"], tools))
         if isinstance(case.get("id"), str):
             case_id, at = case["id"].strip(), ("cases", index, "id")
             if case_id in first_lines:

@@ -20,6 +20,11 @@ MAX_PROBLEMS = 100
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 _SURROGATE_PAIR = re.compile(r"\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})", re.IGNORECASE)
 FULL_WIDTH_COLON = "'：' is a full-width colon; write ':' and a space"
+_GLUED_COMMENT = re.compile(r"[ \t]+(#[^\s#][^\r\n]{0,60})")
+_WORDED_KEYS = {
+    *("type", "expect", "window", "click", "double_click", "right_click", "long_press"),
+    *("text", "name", "value", "id", "title", "within", "into", "in", "from", "to"),
+}
 _HINTS = [
     (r"^[ -]*\t", "indent with spaces, not tabs"),
     (r"^[ -]*[\u3000\u00a0]", "indent with ordinary spaces, not full-width or no-break ones"),
@@ -63,8 +68,9 @@ class Document:
         if self._is_json:
             # JSON writes an emoji as two escapes, which YAML does not allow.
             text = _SURROGATE_PAIR.sub(lambda m: json.loads(f'"{m[1]}"') if m[1] else m[0], text)
+        self._text = text.removeprefix("\ufeff")
         try:
-            self._root = self._parse(yaml.parse(text, yaml.CSafeLoader))
+            self._root = self._parse(yaml.parse(self._text, yaml.CSafeLoader))
         except yaml.MarkedYAMLError as error:
             raise self._syntax_error(error, text.splitlines()) from None
         except yaml.reader.ReaderError as error:
@@ -146,6 +152,8 @@ class Document:
             value = (Unquoted(event.value) or None) if unquoted else event.value
             if self._is_json and unquoted and value == "null":
                 value = None
+            if unquoted and _is_wording(at):
+                self._note_lost_ending(event, at)
             node = _Node(value, line, characters=len(event.value))
         elif isinstance(event, yaml.SequenceStartEvent):
             node = self._sequence(_Node([], line), events, at)
@@ -154,6 +162,17 @@ class Document:
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
+
+    def _note_lost_ending(self, scalar: yaml.ScalarEvent, at: Location) -> None:
+        end: Any = scalar.end_mark
+        if comment := _GLUED_COMMENT.match(self._text, end.index):
+            whole = f"{shorten(scalar.value)} {comment[1]}".strip()
+            message = (
+                f"YAML drops '{comment[1].strip()}' as a comment; write "
+                f"{json.dumps(whole, ensure_ascii=False)} in quotes, "
+                "or put a space after the '#' if it is a comment"
+            )
+            self._note(end.line + 1, Fault(at, message))
 
     def _limit(self, node: _Node, depth: int, line: int) -> None:
         if depth + node.depth > MAX_DEPTH:
@@ -203,6 +222,14 @@ class Document:
             node.value = source.value | node.value
             node.children = source.children | node.children
         return node
+
+
+def _is_wording(at: Location) -> bool:
+    """Whether a scalar here is typed, expected or looked for, and does not just label a case."""
+    if "with" in at or "data" in at:
+        return True
+    labels = len(at) > 1 and isinstance(at[-2], int) and at[-1] in ("id", "title", "name")
+    return bool(at) and at[-1] in _WORDED_KEYS and not labels
 
 
 def _no_value(key: str) -> str:

@@ -1,21 +1,20 @@
 """Checks a script case before it is stored, and works out what it needs."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from attrs import evolve
 
+from artemis_builtins.script.declared_tools import declarations, tool_faults
 from artemis_builtins.script.document import MAX_DEPTH, Document
-from artemis_builtins.script.faults import Fault, PlacedStep, suggest
+from artemis_builtins.script.faults import Fault, PlacedStep
 from artemis_builtins.script.references import SECRET, references
 from artemis_builtins.script.scalars import is_json, typed
 from artemis_builtins.script.schema import STEPS
 from artemis_builtins.script.shape import shape_faults
-from artemis_builtins.script.steps import Step, parse, step_faults
-from artemis_hookspecs import Case, HostAPI, InputError, Problem, Tool
-
-Declarations = Mapping[str, Mapping[str, Tool]]
+from artemis_builtins.script.steps import parse, step_faults
+from artemis_hookspecs import Case, HostAPI, InputError, Problem
 
 
 def prepare(host: HostAPI, case: Case) -> Case:
@@ -23,15 +22,11 @@ def prepare(host: HostAPI, case: Case) -> Case:
     raw = typed(written, STEPS)
     misshapen = shape_faults(raw, STEPS)
     apps = [*case.apps, *json.loads(host.settings.get("run.apps", case))]
-    faults = step_faults(raw, misshapen, apps, case.device) if isinstance(raw, list) else ()
-    refuse([*misshapen, *faults])
+    declared = declarations(host)
+    listed = raw if isinstance(raw, list) else []
+    faults = step_faults(listed, misshapen, apps, case.device)
+    refuse([*misshapen, *faults, *tool_faults(listed, declared)])
     steps = parse(raw, case.device)
-    declared = {
-        package.id: package.manifest.capabilities.tools
-        for package in host.packages.enabled()
-        if package.manifest.capabilities
-    }
-    refuse(_tool_faults(steps, declared))
     for step, plain in zip(steps, raw, strict=True):
         if step.arguments and step.package in declared:
             plain["with"] = typed(step.arguments, declared[step.package][step.tool[1]].parameters)
@@ -68,15 +63,6 @@ def _source(case: Case) -> tuple[Any, Callable[[Iterable[Fault]], None]]:
     if not is_json(case.steps, MAX_DEPTH):
         refuse([Fault((), f"must be JSON data, nested at most {MAX_DEPTH} levels deep")])
     return case.steps, refuse
-
-
-def _tool_faults(steps: Sequence[Step], declared: Declarations) -> Iterator[Fault]:
-    for index, step in enumerate(steps):
-        if step.verb == "call":
-            package, tool = step.tool
-            if package in declared and tool not in declared[package]:
-                advice = suggest(tool, declared[package])
-                yield Fault((index, "call"), f"'{package}' has no tool '{tool}'; {advice}")
 
 
 def _unmarked(value: Any) -> Any:

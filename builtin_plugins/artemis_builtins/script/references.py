@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 from typing import Any
 
 from artemis_builtins.script.faults import Location
@@ -9,6 +10,9 @@ from artemis_builtins.script.scalars import spell
 
 SAVED = re.compile(r"\$\{saved\.([^{}]*)\}")
 SECRET = re.compile(r"\$\{secret\.([^{}]*)\}")
+_LOOKALIKE = re.compile(
+    r"(?:[$＄][{｛(]{0,2}|\{\{) ?(?P<kind>[A-Za-z]{4,8}) ?[.:。．] ?(?P<name>\w[\w-]*) ?[}｝)]{0,2}"
+)
 
 
 def leaves(value: object, at: Location = ()) -> Iterator[tuple[Location, object]]:
@@ -27,6 +31,16 @@ def references(value: object, kind: re.Pattern[str]) -> Iterator[tuple[Location,
     for at, leaf in leaves(value):
         if isinstance(leaf, str):
             yield from ((at, name) for name in kind.findall(leaf))
+
+
+def near_misses(value: object) -> Iterator[tuple[Location, str, str]]:
+    """Text that was meant as a reference: its place, its spelling, and the right spelling."""
+    for at, leaf in leaves(value):
+        if isinstance(leaf, str):
+            for found in _LOOKALIKE.finditer(SECRET.sub("", SAVED.sub("", leaf))):
+                kinds = get_close_matches(found["kind"].lower(), ("saved", "secret"), 1, 0.8)
+                if kinds:
+                    yield at, found[0], f"${{{kinds[0]}.{found['name']}}}"
 
 
 def fill(value: Any, saved: Mapping[str, Any], *, keep_types: bool = True) -> Any:

@@ -8,7 +8,7 @@ from attrs import evolve, field, frozen
 
 from artemis_builtins.script.faults import Fault, shorten, suggest
 from artemis_builtins.script.keys import chord
-from artemis_builtins.script.references import SAVED, SECRET, fill_pattern, references
+from artemis_builtins.script.references import SAVED, SECRET, fill_pattern, near_misses, references
 from artemis_builtins.script.scalars import spell
 from artemis_builtins.script.schema import DEVICES, OF_RESULT, SELECTOR, STATES, VERBS
 
@@ -183,6 +183,8 @@ def _option_faults(step: Step, raw: Mapping[str, Any]) -> Iterator[Fault]:
     for at, name in references(raw, SECRET):
         if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
             yield Fault(at, f"'{shorten(name)}' is not the name of an environment variable")
+    for at, written, meant in near_misses(raw):
+        yield Fault(at, f"'{shorten(written)}' is no reference; did you mean '{shorten(meant)}'?")
 
 
 def _verb_faults(step: Step, apps: Collection[str] | None) -> Iterator[Fault]:

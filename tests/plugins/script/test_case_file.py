@@ -8,20 +8,26 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from artemis_builtins.script import artemis_case_readers
-from artemis_hookspecs import InputError, OriginalCase
+from artemis_hookspecs import CaseFiles, InputError, OriginalCase
+from artemis_host import Host
 
 ROOT = Path(__file__).parents[3]
 HEAD = "apps: {editor: [mousepad]}\ncases:\n  - id: A\n    title: T\n    steps:\n"
-(READER,) = artemis_case_readers()
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    with Host(tmp_path_factory.mktemp("home")) as host:
+        host.packages.enable("files")
+        yield host.get(CaseFiles)
 
 
 @pytest.fixture
-def read(tmp_path):
+def read(files, tmp_path):
     def read(content, name="cases.yaml"):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return READER.read(path)
+        return files.read([path])
 
     return read
 
@@ -99,13 +105,13 @@ def test_files_saved_on_windows_read_the_same(read, encoding):
 
 @settings(max_examples=40)
 @given(text=st.text(st.characters(codec="utf-8"), min_size=1), indent=st.sampled_from([None, "\t"]))
-def test_json_files_keep_any_text(tmp_path_factory, text, indent):
+def test_json_files_keep_any_text(files, tmp_path_factory, text, indent):
     text = text.replace("${", "") + "🙂\\ud83d\\ude42"
     steps = [{"window": "w"}, {"type": text}]
     path = tmp_path_factory.mktemp("json") / "cases.json"
     cases = [{"id": 7, "title": "T", "steps": steps}]
     path.write_text(json.dumps({"cases": cases}, indent=indent))
-    (case,) = READER.read(path)
+    (case,) = files.read([path])
     assert (case.id, case.steps) == ("7", steps)
 
 
@@ -254,16 +260,68 @@ ANY_DATA = st.recursive(
     steps=st.lists(st.dictionaries(WORDS, ANY_DATA, max_size=2) | ANY_DATA, max_size=3),
     extra=st.dictionaries(st.sampled_from(["id", "apps", "settings", "plugins"]), ANY_DATA),
 )
-def test_any_data_is_read_or_refused_with_a_line(tmp_path_factory, steps, extra):
+def test_any_data_is_read_or_refused_with_a_line(files, tmp_path_factory, steps, extra):
     path = tmp_path_factory.getbasetemp() / "any.yaml"
     case = {"id": "A", "title": "T", "steps": [{"window": "w"}, *steps], **extra}
     path.write_text(yaml.safe_dump({"cases": [case]}))
     try:
-        places = [each.origin for each in READER.read(path)]
+        places = [each.origin for each in files.read([path])]
     except InputError as refusal:
         places = [problem.where for problem in refusal.problems]
     assert places
     assert all(re.match(rf"{re.escape(str(path))}:\d+", place) for place in places)
+
+
+@pytest.mark.parametrize(
+    ("step", "quoted"),
+    [
+        ("expect: Order #123", '"Order #123"'),
+        ("{name: 中文🙂, wait: 0}\r\n      - type: 订单 #甲 号", '"订单 #甲 号"'),
+        ("click:\n          name: Row #2", '"Row #2"'),
+        ("call: a.b\n        with:\n          colour: #fff", '"#fff"'),
+    ],
+)
+def test_words_that_yaml_would_drop_as_a_comment_are_refused(problems, step, quoted):
+    (problem,) = problems(script(step))
+    assert f"write {quoted} in quotes" in problem
+
+
+def test_ordinary_comments_stay_comments(read):
+    steps = ["expect: Paid # why", "expect: 'No. #1' #why", "type: a#1", "wait: 1 #slow"]
+    (case,) = read(script(*steps) + "#- click: Off\n")
+    assert case.steps[1:] == [
+        {"expect": "Paid"},
+        {"expect": "No. #1"},
+        {"type": "a#1"},
+        {"wait": 1},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        *(
+            (each, "${secret.PW}")
+            for each in ("${secrets.PW}", "${{ secrets.PW }}", "$secret.PW", "${secret:PW}")
+        ),
+        *((each, "${secret.PW}") for each in ("${Secret.PW}", "${secert.PW}", "${secret.PW")),
+        *((each, "${saved.x}") for each in ("${save.x}", "${ saved.x }", "$｛saved.x｝")),
+    ],
+)
+def test_a_near_miss_of_a_reference_is_refused(problems, written, meant):
+    (problem,) = problems(script(f"type: 'a {written}'"))
+    assert f"did you mean '{meant}'" in problem
+
+
+def test_text_that_only_resembles_a_reference_stays_text(read):
+    text = "${SECRET} ${SECRET:-x} ${user.name} ${server.port} secret.txt $5.00"
+    assert read(script(f"type: '{text}'"))[0].steps[1] == {"type": text}
+
+
+def test_mistakes_about_tools_are_listed_with_the_others(problems):
+    found = problems(script("call: files.raed", "type: ${saved.x}", "call: files.read"))
+    causes = ["did you mean 'read'", "no earlier step saves 'x'", "'path' is a required"]
+    assert all(cause in problem for cause, problem in zip(causes, found, strict=True))
 
 
 ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(
