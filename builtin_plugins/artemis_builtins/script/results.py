@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from typing import Any, NamedTuple
 
 from artemis_builtins.script.endings import error_code
@@ -88,19 +89,46 @@ def _text_mismatches(text: str, call: Call, *, absent: bool) -> Iterator[Mismatc
         for key in _CONTENT
         if key in call.data and call.data[key] != call.arguments.get(key, MISSING)
     ]
-    values = [leaf for _, leaf in leaves(content or [call.summary, call.data])]
-    values.append(call.error.message if call.error else None)
-    said = [spell(value) for value in values if value not in (None, "")]
+    remarks = _texts(
+        [call.error and call.error.message, None if content else [call.summary, call.data]]
+    )
+    said = [*_texts(content), *remarks]
     holder = next((each for each in said if text in each), None)
     expected = f"expected {'no' if absent else 'the'} text {show(text)}"
     if not text.strip():
         yield Mismatch("expected some text, but the saved value is empty")
     elif holder is None and None in content:
         yield Mismatch(f"{expected}, but the result leaves its content out", certain=False)
+    elif holder and text not in "\0".join(_texts(content)) and _is_echo(text, remarks, call):
+        yield Mismatch(
+            f"{expected}, but it is only there as a repeat of the step's own arguments, in "
+            f"{show(holder)}; check a value under `data` instead: {show(call.data)}",
+            certain=False,
+        )
     elif absent and holder is not None:
         yield Mismatch(f"{expected}, saw {show(holder[max(holder.index(text) - 40, 0) :])}")
     elif not absent and holder is None:
         yield Mismatch(f"{expected}, saw {show(' | '.join(said))}")
+
+
+def _texts(data: object) -> list[str]:
+    return [spell(leaf) for _, leaf in leaves(data) if leaf not in (None, "")]
+
+
+def _is_echo(text: str, remarks: list[str], call: Call) -> bool:
+    """Whether the text occurs only where the result names what the call was about."""
+    given = set(_texts(call.arguments))
+    # With nothing else in its data, or nothing else at all, the echo is the tool's answer.
+    answer = _texts(call.data) if call.data.keys() & set(_CONTENT) else remarks
+    if given.issuperset(answer) and any(text in each for each in answer):
+        return False
+    # A tool may tidy a path before it repeats it.
+    given |= {part for each in given for part in re.split(r"[/\\]", each)}
+    echoes = sorted((each for each in given if text in each), key=len, reverse=True)
+    for remark in remarks:
+        if text in reduce(lambda rest, echo: rest.replace(echo, "\0"), echoes, remark):
+            return False
+    return True
 
 
 def _holds(comparison: str, actual: Any, operand: Any) -> bool:

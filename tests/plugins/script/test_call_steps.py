@@ -179,6 +179,38 @@ def test_text_is_looked_for_in_the_content_if_there_is_any(notes, run, content, 
 
 
 @pytest.mark.parametrize(
+    ("summary", "data", "condition", "verdict"),
+    [
+        ("no ./saved.csv", {"path": "/in/saved.csv", "exists": False}, "saved.csv", "unverified"),
+        ("no ./saved.csv", {}, "saved", "unverified"),
+        ("no ./saved.csv", {}, "{text: saved, absent: true}", "unverified"),
+        ("refused", {"text": "./saved.csv", "written": False}, "saved.csv", "unverified"),
+        ("saved ./saved.csv", {"path": "saved.csv"}, "saved", "passed"),
+        ("wrote ./saved.csv", {}, "wrote ./saved.csv", "passed"),
+        ("ran", {"stdout": "./saved.csv\n", "status": 0}, "saved.csv", "passed"),
+        ("echoed", {"text": "./saved.csv"}, "saved.csv", "passed"),
+        ("", {"echo": "./saved.csv"}, "saved.csv", "passed"),
+    ],
+)
+def test_a_repeated_argument_counts_only_as_the_tools_whole_answer(
+    notes, run, summary, data, condition, verdict
+):
+    notes.answer = Receipt("completed", summary=summary, data=data)
+    task = run("{call: notes.save, with: {text: ./saved.csv}}", f"expect: {condition}")
+    assert task.verdict == verdict, task.reason
+
+
+def test_the_name_of_a_missing_file_does_not_pass_for_the_file(host, tmp_path):
+    host.packages.enable("files")
+    steps = [{"call": "files.stat", "with": {"path": "report.csv"}}, {"expect": "report.csv"}]
+    task = host.tasks.run(
+        Case("A", "T", steps=steps, settings={"packages.files.root": str(tmp_path)})
+    )
+    assert task.verdict == "unverified"
+    assert "under `data`" in task.reason
+
+
+@pytest.mark.parametrize(
     ("outcome", "condition", "verdict"),
     [
         ("failed", "saved", "failed"),
@@ -231,6 +263,8 @@ def test_a_secret_reaches_the_tool_but_not_the_record(notes, run, monkeypatch):
     [
         ("call: notes.sav", r"cases.yaml:6: steps\[2\].call: .*did you mean 'save'"),
         ("launch: editor", r"cases.yaml:6: steps\[2\].launch: 'editor' is not declared"),
+        ("{call: notes.save, with: {count: many}}", r"steps\[2\].with.count: 'many' is not of"),
+        ("{call: notes.save, with: {tags: a, count: '${secret.N}'}}", r"^[^\n]*with.tags[^\n]*$"),
         ("window: Editor", "artemis plugin enable cua-driver"),
         ("call: files.read", "artemis plugin enable files"),
     ],
