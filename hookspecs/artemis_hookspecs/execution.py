@@ -8,7 +8,7 @@ from artemis_hookspecs.cases import Case
 from artemis_hookspecs.extending import Invocation
 from artemis_hookspecs.records import Batch
 
-__all__ = ["CaseFiles", "Child", "Processes", "Progress", "Scheduler"]
+__all__ = ["Browser", "CaseFiles", "Child", "Processes", "Progress", "Scheduler"]
 
 
 class CaseFiles(Protocol):
@@ -88,4 +88,14 @@ class Processes(Protocol):
         the null device. Descendants live on after it exits, until `Child.kill` or the host's end.
         They then get `grace` seconds to stop by themselves, and the folder `scratch` is removed.
         A script or `-m` module of the host's interpreter may start with `preload` imported.
+        """
+
+
+class Browser(Protocol):
+    """Finds a Chromium-family browser. Provided by the `demo` plugin."""
+
+    def command(self, address: str, profile: Path) -> list[str]:
+        """The command line that shows one page in a window and profile of its own.
+
+        Raises `UnavailableError` if there is no such browser.
         """

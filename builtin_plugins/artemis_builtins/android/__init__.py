@@ -1,6 +1,5 @@
 """Offers the `android` package: a phone's screen, keys and log, through the user's adb server."""
 
-from argparse import ArgumentParser
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,10 +7,12 @@ from artemis_hookspecs import (
     ArtemisError,
     Case,
     Command,
+    ConformanceCheck,
     Diagnosis,
     FrameSource,
     HostAPI,
     Invocation,
+    Package,
     Resource,
     Run,
     Setting,
@@ -83,14 +84,18 @@ def artemis_diagnose(host: HostAPI) -> Iterable[Diagnosis]:
 
 
 @hookimpl
+def artemis_conformance_checks(package: Package) -> Iterable[ConformanceCheck]:
+    if package.id != PACKAGE:
+        return []
+    from artemis_builtins.android.checkup import checks
+
+    return checks()
+
+
+@hookimpl
 def artemis_commands() -> Iterable[Command]:
-    yield Command("android", "List and check Android phones")
+    yield Command("android", "List Android phones")
     yield Command("android devices", "List the phones that adb sees, with their states", _devices)
-    yield Command("android check", "Try harmless actions on a real phone", _check, _check_arguments)
-
-
-def _check_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("serial", nargs="?", default="", help="needed if several phones are ready")
 
 
 def _devices(invocation: Invocation) -> None:
@@ -100,9 +105,3 @@ def _devices(invocation: Invocation) -> None:
     rows = [(each.serial, each.state, each.model, each.advice) for each in devices]
     table = invocation.table(("Serial", "State", "Model", "To do"), rows)
     invocation.show(devices, table if rows else "No phones. Connect one and turn on USB debugging.")
-
-
-def _check(invocation: Invocation) -> int:
-    from artemis_builtins.android.checkup import check
-
-    return check(invocation)

@@ -58,8 +58,11 @@ class Control:
     enabled: bool
     value: str | None = field(eq=False)
     secret: bool = field(eq=False)
-    checked: bool = field(eq=False)
-    selected: bool = field(eq=False)
+    text: str | None = field(eq=False)
+    """What is drawn on it, where that is not its name."""
+    checked: bool | None = field(eq=False)
+    """None if it has no such state; likewise `selected`."""
+    selected: bool | None = field(eq=False)
     focused: bool = field(eq=False)
     parent: int | None = field(eq=False)
 
@@ -97,22 +100,26 @@ def parse(xml: bytes) -> Hierarchy:
     controls: list[Control] = []
     truncated = False
 
-    def visit(node: ElementTree.Element, parent: int | None, depth: int, in_list: bool) -> None:
+    def visit(
+        node: ElementTree.Element, parent: int | None, depth: int, in_list: bool, selectable: bool
+    ) -> None:
         nonlocal truncated
         if depth > MAX_DEPTH or len(controls) >= MAX_CONTROLS:
             truncated = True
             return
-        control = _control(node, parent, in_list)
+        control = _control(node, parent, in_list, selectable)
         if control.role not in ("group", "text", "image") or control.name or control.id:
             parent = len(controls)
             controls.append(control)
+        # Every view says `selected="false"`; that means something beside one that is selected.
+        choice = any(child.get("selected") == "true" for child in node)
         for child in node:
-            visit(child, parent, depth + 1, control.role == "list")
+            visit(child, parent, depth + 1, control.role == "list", choice)
 
     try:
         root = ElementTree.fromstring(xml)
         for window in root:
-            visit(window, None, 0, False)
+            visit(window, None, 0, False, False)
         rotation = int(root.attrib["rotation"]) * 90
     except (ElementTree.ParseError, KeyError, ValueError, TypeError) as error:
         return Hierarchy(failure=f"the dump cannot be read: {error}")
@@ -121,12 +128,16 @@ def parse(xml: bytes) -> Hierarchy:
     return Hierarchy(tuple(controls), rotation, truncated)
 
 
-def _control(node: ElementTree.Element, parent: int | None, in_list: bool) -> Control:
+def _control(
+    node: ElementTree.Element, parent: int | None, in_list: bool, selectable: bool
+) -> Control:
     def has(state: str) -> bool:
         return node.get(state) == "true"
 
     text, description, hint = (node.get(key, "") for key in ("text", "content-desc", "hint"))
     role, name, value = _role(node, in_list), text or description, None
+    # Other views may draw their description: Flutter gives all its text that way.
+    drawn = "" if re.search("Image(View|Button)$", node.get("class", "")) and description else None
     if role == "textbox":
         # An empty field shows its hint as its text.
         name, value = description or hint, "" if text == hint else text
@@ -140,8 +151,9 @@ def _control(node: ElementTree.Element, parent: int | None, in_list: bool) -> Co
         node.get("enabled") != "false",
         None if has("password") else value,
         has("password"),
-        has("checked"),
-        has("selected"),
+        (hint if value == "" else None) if role == "textbox" else drawn,
+        has("checked") if has("checkable") or has("checked") else None,
+        has("selected") if selectable or has("selected") or role in ("tab", "listitem") else None,
         has("focused"),
         parent,
     )

@@ -46,10 +46,10 @@ class Observation:
 
     def _describe(self, token: str, control: Control) -> dict[str, Any]:
         described: dict[str, Any] = {"token": token, "role": control.role}
-        for key in ("name", "id", "checked", "selected", "focused"):
+        for key in ("name", "id", "focused"):
             if getattr(control, key):
                 described[key] = getattr(control, key)
-        for key in ("value", "parent"):
+        for key in ("value", "text", "checked", "selected", "parent"):
             if getattr(control, key) is not None:
                 described[key] = getattr(control, key)
         if not control.enabled:

@@ -4,12 +4,14 @@ from argparse import ArgumentParser
 from collections.abc import Iterable
 from pathlib import Path
 
-from artemis_builtins.demo.browser import REMEDY, find_browser
+from artemis_builtins.demo.browser import REMEDY, InstalledBrowser, find_browser
 from artemis_hookspecs import (
+    Browser,
     Command,
     Diagnosis,
     HostAPI,
     Invocation,
+    Service,
     Setting,
     UnavailableError,
     hookimpl,
@@ -19,6 +21,11 @@ from artemis_hookspecs import (
 @hookimpl
 def artemis_settings() -> Iterable[Setting]:
     yield Setting("demo.browser", "", "The demo's browser; give it as ARTEMIS_DEMO_BROWSER")
+
+
+@hookimpl
+def artemis_services() -> Iterable[Service]:
+    yield Service(Browser, lambda host: InstalledBrowser(host.settings.get("demo.browser")))
 
 
 @hookimpl

@@ -12,7 +12,7 @@ from threading import Thread
 
 from attrs import evolve
 
-from artemis_builtins.demo.browser import find_browser
+from artemis_builtins.demo.browser import InstalledBrowser
 from artemis_hookspecs import (
     Batch,
     Case,
@@ -35,11 +35,11 @@ def run(invocation: Invocation) -> int:
     args = invocation.args
     folder = (args.dir or Path(mkdtemp(prefix="artemis-demo-"))).absolute()
     host = invocation.open_host(folder / "home")
-    browser = find_browser(args.browser or host.settings.get("demo.browser"))
+    browser = InstalledBrowser(args.browser or host.settings.get("demo.browser"))
     host.packages.enable("cua-driver")
     if any(package.id == "task-review" for package in host.packages.list()):
         host.packages.enable("task-review")
-    invocation.note(f"Testing a sample tea shop in {browser}. One case will find a real bug.")
+    invocation.note(f"Testing a sample tea shop in {browser.path}. One case will find a real bug.")
     progress = host.get(Progress)
     with TemporaryDirectory(prefix="artemis-browser-", ignore_cleanup_errors=True) as profiles:
         cases = [
@@ -88,13 +88,10 @@ def _has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def _in_browser(case: Case, browser: str, profile: Path) -> Case:
-    # The browser refuses to start its sandbox as root.
-    root = sys.platform == "linux" and os.geteuid() == 0
-    options = [f"--app={CASE_FILE.with_name('shop.html').as_uri()}", f"--user-data-dir={profile}"]
-    options += [option for option in case.apps["shop"][1:] if not option.startswith("--app=")]
-    options += ["--no-sandbox", "--test-type"] if root else []
-    return evolve(case, apps={"shop": [browser, *options]})
+def _in_browser(case: Case, browser: InstalledBrowser, profile: Path) -> Case:
+    command = browser.command(CASE_FILE.with_name("shop.html").as_uri(), profile)
+    own = [option for option in case.apps["shop"][1:] if not option.startswith("--app=")]
+    return evolve(case, apps={"shop": list(dict.fromkeys([*command, *own]))})
 
 
 def _submit(invocation: Invocation, host: HostAPI, cases: Sequence[Case]) -> Batch:

@@ -1,0 +1,62 @@
+"""`verification.json`: what was checked of exactly this content, on each platform."""
+
+import hashlib
+import json
+import platform
+import sys
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from artemis_builtins.conformance.results import Result
+from artemis_hookspecs import InputError, Package
+
+FILE = "verification.json"
+NOT_YET_RUN = "not yet run"
+
+
+def subject(package: Package) -> dict[str, str]:
+    """What a record is about. The record itself is no part of the content."""
+    total = hashlib.sha256()
+    files = {
+        path.relative_to(package.path).as_posix(): path
+        for path in package.path.rglob("*")
+        if path.is_file()
+    }
+    for name in sorted(files.keys() - {FILE}):
+        total.update(name.encode() + b"\0" + hashlib.sha256(files[name].read_bytes()).digest())
+    return {"id": package.id, "version": package.manifest.version, "content": total.hexdigest()}
+
+
+def platforms_in(path: Path, package: Package) -> Mapping[str, Any] | None:
+    """The runs in a record, or None if it is no record of this content."""
+    try:
+        record = json.loads(path.read_bytes())
+        return dict(record["platforms"]) if record["package"] == subject(package) else None
+    except (OSError, ValueError, RecursionError, LookupError, TypeError):
+        return None
+
+
+def save(path: Path, package: Package, results: Sequence[Result], live: bool) -> None:
+    """Replace this platform's entry. Those of others stay while the content is the same."""
+    this_run = {
+        "date": f"{datetime.now(UTC):%Y-%m-%d}",
+        "machine": platform.machine(),
+        "python": platform.python_version(),
+        "artemis_host": version("artemis-host"),
+        "live": live,
+        "passed": [each.id for each in results if each.outcome == "passed"],
+        "failed": {each.id: each.detail for each in results if each.outcome == "failed"},
+        "not_run": {each.id: each.detail for each in results if each.outcome == "not_run"},
+    }
+    platforms: dict[str, Any] = dict.fromkeys(package.manifest.platforms, NOT_YET_RUN)
+    platforms |= {**(platforms_in(path, package) or {}), sys.platform: this_run}
+    text = json.dumps(
+        {"package": subject(package), "platforms": platforms}, ensure_ascii=False, indent=2
+    )
+    try:
+        path.write_bytes(f"{text}\n".encode())
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
