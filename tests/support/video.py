@@ -66,7 +66,7 @@ class Device:
     """A third party's extension that adds the source `<name>:1`, and that source's controls."""
 
     def __init__(self, folder, name="panel"):
-        self.__name__, self.name, self.resource = f"{name}_frames", name, f"{name}:1"
+        self.__name__, self.name, self.resource = f"{name}_device", name, f"{name}:1"
         self.path = folder / f"{name}.json"
         self.set(0)
 

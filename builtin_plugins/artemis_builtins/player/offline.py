@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from artemis_builtins.player.lanes import Lanes
 from artemis_builtins.player.steps import timeline_of
-from artemis_hookspecs import HostAPI, Messages, TaskRecord, to_plain
+from artemis_hookspecs import Gap, HostAPI, Messages, Segment, TaskRecord, to_plain
 
 _HERE = Path(__file__).parent
 _ASSETS = ("video-replay.css", "report-page.css", "video-replay.js", "report-page.js")
@@ -29,7 +29,7 @@ class OfflinePlayer:
             return ""
         ids = (segment.evidence_id for segment in task.segments)
         files = {each: addresses[each] for each in ids if each in addresses}
-        footage = [*task.segments, *task.gaps]
+        footage: list[Segment | Gap] = [*task.segments, *task.gaps]
         lanes = Lanes(task, footage, self._messages, language, lambda s: s.evidence_id in files)
         timeline = to_plain(timeline_of(task, lanes))
         return self._template.render(data={"timeline": timeline, "files": files}, _=lanes.gettext)

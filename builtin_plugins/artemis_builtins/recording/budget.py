@@ -4,7 +4,7 @@
 class ByteBudget:
     """Savings pay for bursts. Income and savings of one minute together stay within the rate."""
 
-    INCOME, MOST_SAVED_SECONDS, FIRST_SAVED_SECONDS = 0.8, 11, 3
+    INCOME, MOST_SAVED_SECONDS, FIRST_SAVED_SECONDS = 0.8, 11, 2
 
     def __init__(self, kbps: int, now: int) -> None:
         rate = kbps * 1000 / 8

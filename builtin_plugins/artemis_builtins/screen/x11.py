@@ -124,7 +124,7 @@ class WindowCapture:
         self._watcher.display.composite_query_version()
         self._window: Any = None
         self._canvas: Canvas | None = None
-        self._seen = time.monotonic()
+        self._seen, self._failures = time.monotonic(), 0
 
     def follow(self, target: str, bounds: Sequence[float]) -> None:
         number = window_id(target)
@@ -147,8 +147,14 @@ class WindowCapture:
         except error.XError:
             self._canvas = None
             self._watcher.look_everywhere()
-            return None if self._viewable() else NoPicture(self._seen, WINDOW_HIDDEN)
-        self._seen = time.monotonic()
+            if not self._viewable():
+                return NoPicture(self._seen, WINDOW_HIDDEN)
+            # A window that changes size while it is read fails too, but not for ever.
+            self._failures += 1
+            if self._failures > 20:
+                raise
+            return None
+        self._seen, self._failures = time.monotonic(), 0
         return frame
 
     def _viewable(self) -> bool:

@@ -23,12 +23,12 @@ from tests.support.waiting import eventually
 ON_DESKTOP = (1, 3, 6, 7)
 NO_DECODER = "HTMLMediaElement.prototype.canPlayType = () => ''"
 PICTURE = """replay => {
-  const shown = replay.querySelector("video:not([hidden]), img:not([hidden])");
+  const shown = [...replay.querySelectorAll(":is(video, canvas, img):not([hidden])")].at(-1);
   const ready = replay.querySelector("[data-part=screen]").ariaBusy === "false";
   if (!shown || !ready || replay.dataset.showing !== "video") return null;
   const canvas = document.createElement("canvas");
-  canvas.width = shown.videoWidth ?? shown.naturalWidth;
-  canvas.height = shown.videoHeight ?? shown.naturalHeight;
+  canvas.width = shown.videoWidth ?? shown.naturalWidth ?? shown.width;
+  canvas.height = shown.videoHeight ?? shown.naturalHeight ?? shown.height;
   canvas.getContext("2d").drawImage(shown, 0, 0);
   return canvas.toDataURL().split(",")[1];
 }"""
@@ -138,16 +138,13 @@ def test_skipping_idle_time_leaps_to_just_before_the_next_change(player):
 def test_frames_can_be_stepped_through_also_across_a_gap(player):
     player.choose(2)
     player.shows(2)
-    seen = []
 
-    for key in "...,,,,":
+    # The panel still showed 2 when its video began again after the pause.
+    for key, number in zip("...,,,,", (2, 5, 8, 5, 2, 2, 0), strict=True):
         before = player.time
         player.page.keyboard.press(key)
-        eventually(lambda: player.number() is not None)
-        seen.append((player.number(), player.time != before))
-
-    assert [number for number, _ in seen] == [2, 5, 8, 5, 2, 2, 0]
-    assert all(moved for _, moved in seen)
+        player.shows(number)
+        assert player.time > before if key == "." else player.time < before
 
 
 def test_a_step_without_video_shows_its_log_and_the_reason(player):
@@ -288,7 +285,7 @@ def test_an_exported_report_plays_from_disk_without_a_request(browser, filmed, t
         page.goto((tmp_path / "report" / "index.html").as_uri())
         player = Player(page)
         # A page from disk may not read its own video's pixels, so the screen is read instead.
-        video = player.replay.locator("video")
+        video = player.replay.locator("canvas")
         unscaled = {"objectFit": "none", "objectPosition": "0 0"}
         video.evaluate("(video, style) => void Object.assign(video.style, style)", unscaled)
         for number in (5, 3):

@@ -94,7 +94,7 @@ def test_over_the_bitrate_frames_are_dropped_and_none_is_blurred(studio):
     changed = [sizes[ms] for ms in segment.details["changes"]]
     assert min(changed[1:]) > 0.8 * max(changed[1:])
     seconds = (segment.ended_at - segment.started_at).total_seconds()
-    assert sum(changed[:-2]) <= 25_000 * (3 + 0.8 * seconds)
+    assert sum(changed[:-2]) <= 25_000 * (2 + 0.8 * seconds)
 
 
 @given(st.lists(st.tuples(st.integers(67, 20_000), st.integers(100, 180_000)), min_size=1))

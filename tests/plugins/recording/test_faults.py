@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 import signal
@@ -8,10 +9,12 @@ from pathlib import Path
 
 import psutil
 import pytest
+from PIL import Image
 
 from artemis_hookspecs import Check, Verdict
+from tests.support.browser import api_client
 from tests.support.packages import plugin
-from tests.support.video import Studio, account, first_sightings, warnings
+from tests.support.video import Studio, account, first_sightings, number_in, warnings
 from tests.support.waiting import eventually
 
 MISSING = "video of panel:1 is missing: "
@@ -236,9 +239,16 @@ def test_after_a_kill_every_change_older_than_half_a_second_plays(open_host, hom
             process.kill()
     eventually(lambda: not psutil.pid_exists(int(recorder)), "the recorder has died with its task")
 
-    task = open_host().tasks.get(task_id)
+    host = open_host()
+    task = host.tasks.get(task_id)
 
     assert account(task) == [[0, 1, 2, 3, 4, 5], "the task's process ended unexpectedly"]
     assert (task.status, task.files) == ("interrupted", ())
     assert task.gaps[0].ended_at >= task.ended_at
+    api, path = api_client(host), f"/api/tasks/{task_id}"
+    last = {
+        "resource": "panel:1",
+        "time": api.get(f"{path}/replay").json()["steps"][-1]["after"]["time"],
+    }
+    assert number_in(Image.open(io.BytesIO(api.get(f"{path}/frame", params=last).content))) == 5
     assert first_sightings(task.segments)[5] <= task.calls[-1].ended_at.timestamp()

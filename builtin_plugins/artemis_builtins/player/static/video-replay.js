@@ -12,6 +12,7 @@ const MEDIA_TYPES = {
 const IDLE_AFTER = 700;
 const IDLE_LEAD = 300;
 const DWELL = 2000;
+const SETTLE = 250;
 const COLUMNS = 400;
 
 /** The index of the last item that starts no later than `time`, or -1. */
@@ -82,6 +83,7 @@ class Axis {
 /** Shows one moment of one span: by the video element, or else frame by frame from the server. */
 class Picture {
   #video;
+  #frozen;
   #image;
   #file = "";
   #failed = new Set();
@@ -91,6 +93,7 @@ class Picture {
 
   constructor(root, changed) {
     this.#video = root.querySelector("video");
+    this.#frozen = root.querySelector("canvas");
     this.#image = root.querySelector("img");
     this.#video.addEventListener("error", () => {
       this.#failed.add(this.#file);
@@ -98,9 +101,13 @@ class Picture {
     });
     this.#video.addEventListener("loadeddata", () => {
       if (!this.#video.videoWidth) this.#failed.add(this.#file);
+      this.#freeze();
       changed();
     });
-    this.#video.addEventListener("seeked", changed);
+    this.#video.addEventListener("seeked", () => {
+      this.#freeze();
+      changed();
+    });
     for (const outcome of ["load", "error"]) {
       this.#image.addEventListener(outcome, () => {
         this.#loading = false;
@@ -139,6 +146,7 @@ class Picture {
     const native = this.decodes(span.video);
     const loaded = !video.hidden && this.#file === span.video.file;
     video.hidden = !native;
+    if (!loaded || !native || speed) this.#frozen.hidden = true;
     const identity = `${lane.resource} ${span.start}`;
     if (native || this.#imageOf !== identity) this.#image.hidden = true;
     if (!native) {
@@ -162,8 +170,21 @@ class Picture {
 
   blank() {
     this.#video.pause();
-    this.#video.hidden = this.#image.hidden = true;
+    this.#video.hidden = this.#frozen.hidden = this.#image.hidden = true;
     this.#imageOf = "";
+  }
+
+  /** A paused video now and then goes on showing its frame from before a seek. A copy does not. */
+  #freeze(again = true) {
+    const [video, canvas] = [this.#video, this.#frozen];
+    if (video.hidden || !video.paused || this.busy || !video.videoWidth) return;
+    [canvas.width, canvas.height] = this.size;
+    canvas.getContext("2d").drawImage(video, 0, 0);
+    canvas.hidden = false;
+    // The frame can reach the element a moment after the seek is reported.
+    if (!again) return;
+    video.requestVideoFrameCallback?.(() => this.#freeze(false));
+    setTimeout(() => this.#freeze(false), SETTLE);
   }
 
   #fetch() {
