@@ -16,9 +16,19 @@ class Control:
     id: str = ""
     box: Box | None = None
     """The part of it that is in view, on the screen."""
+    text: str | None = None
+    """What is drawn on it apart from its value, if the toolkit tells that from its name."""
+    text_box: Box | None = None
+    legible: str | None = None
+    """`text` without what is cut off, if anything is."""
+    overflow: list[Box] = field(factory=list)
+    """Places of some of the characters cut off, which are drawn if their container lets them."""
+    browser: bool = False
+    """Whether it belongs to the browser around a page."""
     enabled: bool = True
-    checked: bool = False
-    selected: bool = False
+    checked: bool | None = None
+    """None if it reports no such state; likewise `selected`."""
+    selected: bool | None = None
     focused: bool = False
     editable: bool = False
     multiline: bool = False
@@ -58,12 +68,18 @@ def condense(control: Control) -> Sequence[Control]:
     labels = [child.name for child in children if child.role == "text"]
     if len(labels) == 1 and control.name == f"{labels[0]} {labels[0]}":
         control.name = labels[0]
-    control.children = children = [
-        child
-        for child in children
-        if child.id or child.role not in ("text", "image") or child.name != control.name
-    ]
-    if control.name or control.value is not None:
+    control.children = []
+    for child in children:
+        if child.id or child.role not in ("text", "image") or child.name != control.name:
+            control.children.append(child)
+        elif child.text:
+            control.text, control.legible = child.text, child.legible
+            control.text_box, control.overflow = child.text_box, child.overflow
+            # Only its pieces can tell whether all of a sentence is drawn.
+            control.children += child.children
+            control.legible = control.legible if child.box or child.children else ""
+    children = control.children
+    if control.name or control.value is not None or (control.text or "").strip():
         return [control]
     only = children[0] if len(children) == 1 else None
     if control.role in ("group", "text", "image", "scrollbar"):

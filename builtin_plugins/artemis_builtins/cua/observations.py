@@ -42,16 +42,22 @@ class Observation:
         }
 
     def _describe(self, control: Control, parent: int | None) -> dict[str, Any]:
+        text = control.text and control.text.strip()[:MAX_TEXT]
         described = {
             "role": control.role,
             "name": control.name[:MAX_TEXT] or None,
             "value": None if control.secret or control.value is None else control.value[:MAX_TEXT],
+            "text": None if text == control.name and control.role == "text" else text,
+            "legible": control.legible and control.legible[:MAX_TEXT],
+            "text_frame": self.picture.frame(control.text_box),
+            "overflow": [*filter(None, map(self.picture.frame, control.overflow))] or None,
+            "browser": control.browser or None,
             "id": control.id or None,
             "parent": parent,
             "frame": self.picture.frame(control.box),
             "enabled": None if control.enabled else False,
-            "checked": control.checked or None,
-            "selected": control.selected or None,
+            "checked": control.checked,
+            "selected": control.selected,
             "focused": control.focused or None,
         }
         return {key: value for key, value in described.items() if value is not None}

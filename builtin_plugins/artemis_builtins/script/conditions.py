@@ -10,18 +10,22 @@ from artemis_builtins.script.secrecy import judge
 from artemis_builtins.script.selectors import (
     Selector,
     Unmet,
+    container_of,
     find_all,
     find_one,
     has_value,
     holders,
     incomplete_tree,
+    lacks_structure,
     listing,
     no_match,
     normal,
     quoted,
     selector_in,
+    unstructured,
 )
 from artemis_builtins.script.steps import describe
+from artemis_builtins.script.visibility import shows, shows_text, unlisted_writing
 
 Condition = Mapping[str, Any]
 
@@ -59,7 +63,8 @@ def _require(seen: Observation, condition: Condition) -> Control | None:
     if selector.keys() & {"role", "name", "id"} or condition.keys() & set(STATES):
         return _require_control(seen, condition)
     if not (found := find_all(seen, selector)):
-        raise no_match(seen, selector)
+        unmet, place = no_match(seen, selector), _unread(seen, selector)
+        raise Unmet(f"{unmet.reason}; but {place}", certain=unmet.certain) if place else unmet
     return _shown(seen, found, selector)
 
 
@@ -68,10 +73,35 @@ def _require_count(seen: Observation, selector: Selector, count: int) -> None:
     expected = f"expected {count or 'no'} {describe(selector)}"
     if len(found) <= count and not seen.complete:
         raise incomplete_tree(f"{expected}, and cannot count them")
-    if found and not count and not any(map(seen.shows, found)):
+    if found and not count and not _first_shown(seen, found, selector):
         raise Unmet(f"{expected}, but it is there, although not in the picture", certain=False)
     if len(found) != count:
         raise Unmet(f"{expected}, saw {len(found)}: {listing(seen, found) or 'none'}")
+    if "text" in selector and any(
+        control.text_frame
+        and control.legible is None
+        and not _first_shown(seen, [control], selector)
+        for control in found
+    ):
+        raise Unmet(f"{expected}, but not all of them are in the picture", certain=False)
+    if not count and lacks_structure(seen, selector):
+        raise unstructured(expected, selector)
+    if place := _unread(seen, selector):
+        raise Unmet(f"{expected}, but {place}; `within` can leave that part out", certain=False)
+
+
+def _unread(seen: Observation, selector: Selector) -> str:
+    """Why the text might be on the screen although no control has it, if so."""
+    if "text" not in selector or selector.keys() & {"role", "name", "id", "browser"}:
+        return ""
+    pages = [control for control in seen.controls if control.role == "document"]
+    containers = find_all(seen, container_of(selector)) if "within" in selector else pages
+    if not (area := unlisted_writing(seen, containers, selector["text"])):
+        return ""
+    return (
+        f"the page draws writing at x={area[0]}, y={area[1]} that cannot be read, "
+        "as with aria-hidden, a canvas or the page behind a modal dialog"
+    )
 
 
 def _require_control(seen: Observation, condition: Condition) -> Control:
@@ -89,7 +119,14 @@ def _require_control(seen: Observation, condition: Condition) -> Control:
             raise Unmet(f"{expected}, but it has no value that can be read", certain=False)
         raise Unmet(f"{expected}, saw {quoted(control.value)}")
     for state in STATES:
-        if condition.get(state, actual := control.states[state]) != actual:
+        actual = control.states[state]
+        if state in condition and actual is None:
+            raise Unmet(
+                f"{expected} {state}: {spell(condition[state])}, but the application does not "
+                f"report whether it is {state}; expect the effect instead",
+                certain=False,
+            )
+        if condition.get(state, actual) != actual:
             raise Unmet(f"{expected} {state}: {spell(not actual)}, saw {spell(actual)}")
     if "text" not in condition and condition.keys() & {"value", *STATES}:
         return control
@@ -97,12 +134,21 @@ def _require_control(seen: Observation, condition: Condition) -> Control:
 
 
 def _shown(seen: Observation, found: list[Control], selector: Selector) -> Control:
-    parts = holders(seen.controls, selector["text"]) if "text" in selector else found
-    for control in found:
-        if any(seen.shows(part) for part in parts if control in (part, *part.ancestors())):
-            return control
+    if control := _first_shown(seen, found, selector):
+        return control
     raise Unmet(
-        f"{describe(selector)} is there, but the picture does not show it; "
-        "if it is out of view, `scroll` to it",
+        f"{describe(selector)} is there, but the picture does not show it: it is transparent, "
+        "cut off or out of view; if it is out of view, `scroll` to it",
         certain=False,
     )
+
+
+def _first_shown(seen: Observation, found: list[Control], selector: Selector) -> Control | None:
+    if "text" not in selector:
+        return next((control for control in found if shows(seen, control)), None)
+    parts = holders(seen.controls, selector["text"])
+    for control in found:
+        inside = (part for part in parts if control in (part, *part.ancestors()))
+        if any(shows_text(seen, part, selector["text"]) for part in inside):
+            return control
+    return None

@@ -1,11 +1,13 @@
 """What a visual tool saw: a window, its controls and the picture that backs them."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from attrs import frozen
 from PIL import Image
 
+from artemis_builtins.script.ink import Area
 from artemis_hookspecs import Call, Evidence
 
 # Their names describe them to a screen reader, and are not drawn.
@@ -13,7 +15,6 @@ _UNSEEN_NAMES = {
     *("window", "document", "dialog", "image", "menubar", "toolbar", "tablist", "list", "tree"),
     *("table", "scrollbar", "slider", "progressbar", "textbox", "spinbutton", "group"),
 }
-_LEAST_CONTRAST = 16
 _UNSEEN_VALUES = {"scrollbar", "slider", "progressbar"}
 
 
@@ -27,14 +28,27 @@ class Control:
     parent: "Control | None"
     frame: tuple[float, ...]
     """Empty when the control is out of view."""
-    states: Mapping[str, bool]
+    states: Mapping[str, bool | None]
+    """None for a state that the control does not report."""
+    text: str
+    """What is drawn on it, apart from its value."""
+    legible: str | None
+    """`text` without what is cut off, if anything is."""
+    text_frame: tuple[float, ...]
+    overflow: Sequence[Sequence[float]]
+    """Frames of characters that are cut off only if nothing is drawn there."""
+    browser: bool
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether its name stands for words or an icon that are drawn on it."""
+        return bool(self.name) and self.role not in _UNSEEN_NAMES
 
     @property
     def texts(self) -> list[str]:
         """What a person can read on it."""
-        name = "" if self.role in _UNSEEN_NAMES else self.name
         value = "" if self.role in _UNSEEN_VALUES else self.value
-        return [text for text in (name, value) if text]
+        return [text for text in (self.text, value) if text]
 
     def ancestors(self) -> Iterator["Control"]:
         ancestor = self.parent
@@ -63,9 +77,16 @@ class Observation:
                     self.controls[raw["parent"]] if "parent" in raw else None,
                     tuple(raw.get("frame", ())),
                     {
-                        state: raw.get(state, state == "enabled")
-                        for state in ("enabled", "checked", "selected", "focused")
+                        "enabled": raw.get("enabled", True),
+                        "checked": raw.get("checked"),
+                        "selected": raw.get("selected"),
+                        "focused": raw.get("focused", False),
                     },
+                    raw.get("text", "" if raw["role"] in _UNSEEN_NAMES else raw.get("name", "")),
+                    raw.get("legible"),
+                    tuple(raw.get("text_frame", ())),
+                    raw.get("overflow", ()),
+                    raw.get("browser", False),
                 )
             )
 
@@ -84,31 +105,21 @@ class Observation:
     @property
     def content(self) -> list[object]:
         """Equal for two observations if nothing that a check can see has changed."""
-        return [self.title, *((c.role, c.name, c.value, c.states) for c in self.controls)]
+        return [self.title, *((c.role, c.name, c.texts, c.value, c.states) for c in self.controls)]
+
+    @cached_property
+    def pixels(self) -> Image.Image:
+        assert self.picture
+        with Image.open(self.picture.path) as picture:
+            return picture.convert("RGB")
 
     def centre(self, control: Control | None = None) -> tuple[int, int]:
         """The middle of what the picture shows of a control, or of the whole picture."""
-        left, top, right, bottom = self._box(control)
+        left, top, right, bottom = self.area(control.frame if control else ())
         return (left + right) // 2, (top + bottom) // 2
 
-    def shows(self, control: Control) -> bool:
-        """Whether it is in view and, if it has text, something is drawn there.
-
-        The tree also lists text that is transparent, clipped away or not painted yet.
-        """
-        if not control.frame or self.picture is None:
-            return False
-        left, top, right, bottom = self._box(control)
-        if min(right - left, bottom - top) < 3:
-            return False
-        if not control.texts:
-            return True
-        with Image.open(self.picture.path) as picture:
-            bands = picture.crop((left, top, right, bottom)).convert("RGB").split()
-        levels = ([level for level, n in enumerate(band.histogram()) if n] for band in bands)
-        return any(used[-1] - used[0] >= _LEAST_CONTRAST for used in levels)
-
-    def _box(self, control: Control | None) -> tuple[int, int, int, int]:
+    def area(self, frame: Sequence[float]) -> Area:
+        """The part of the picture that a frame covers; with none, all of it."""
         width, height = self.data["width"], self.data["height"]
-        x, y, w, h = map(int, control.frame) if control else (0, 0, width, height)
+        x, y, w, h = map(int, frame or (0, 0, width, height))
         return max(x, 0), max(y, 0), min(x + w, width), min(y + h, height)

@@ -54,8 +54,9 @@ SELECTOR = {
     "name": _text("The whole accessible name."),
     "value": {"type": "string", "description": "The whole value."},
     "id": _text("The accessibility or resource id."),
-    "text": _text("Part of the name or value."),
+    "text": _text("Part of what the control shows."),
     "within": _CONTROL,
+    "browser": _flag("Look at the browser's own tabs and toolbar instead of the page."),
     "index": _whole("Which of several matches: 1 is the first, -1 the last.", -9999, 9999),
 }
 ON_SCREEN = {

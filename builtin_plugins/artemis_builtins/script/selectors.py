@@ -16,6 +16,7 @@ from artemis_builtins.script.steps import describe
 Selector = Mapping[str, Any]
 
 _LISTED = 5
+_STRUCTURAL_ROLES = {"table", "row", "cell", "list", "listitem"}
 _NUMERIC_ROLES = {"slider", "spinbutton", "progressbar", "scrollbar"}
 
 
@@ -51,20 +52,36 @@ def holders(controls: Sequence[Control], text: str) -> list[Control]:
     found = [c for c in controls if any(text in normal(each) for each in c.texts)]
     for line in _lines(controls):
         for joint in ("", " "):
-            pieces = [normal(control.name) for control in line]
+            pieces = [normal(control.text) for control in line]
             if text in joint.join(pieces) and not any(text in piece for piece in pieces):
                 start = max(n for n in range(len(line)) if text in joint.join(pieces[n:]))
                 found.append(line[start])
     return found
 
 
+def line_from(controls: Sequence[Control], first: Control) -> list[Control]:
+    """A control, and the text that follows it on its line."""
+    return next((line[line.index(first) :] for line in _lines(controls) if first in line), [first])
+
+
+def container_of(selector: Selector) -> Selector:
+    """Its `within`, which is on the same side of the page's edge."""
+    return {**selector["within"], **({"browser": True} if _means_browser(selector) else {})}
+
+
+def _means_browser(selector: Selector) -> bool:
+    return bool(
+        selector.get("browser") or ("within" in selector and _means_browser(selector["within"]))
+    )
+
+
 def find_all(seen: Observation, selector: Selector) -> list[Control]:
     """The matches in document order. Raises `Unmet` if the `within` container is not there."""
-    pool = seen.controls
+    pool = [control for control in seen.controls if control.browser == _means_browser(selector)]
     if "within" in selector:
-        containers = set(find_all(seen, selector["within"]))
+        containers = set(find_all(seen, container_of(selector)))
         if not containers:
-            raise no_match(seen, selector["within"])
+            raise no_match(seen, container_of(selector))
         pool = [control for control in pool if not containers.isdisjoint(control.ancestors())]
     found = [control for control in pool if _fits(control, selector)]
     if "text" in selector:
@@ -101,12 +118,40 @@ def no_match(seen: Observation, selector: Selector) -> Unmet:
     expected = f"expected {describe(selector)}"
     if not seen.complete:
         return incomplete_tree(f"{expected}, and cannot tell whether it is there")
+    own = {**selector, "browser": True}
+    if "within" not in selector and own != selector and find_all(seen, own):
+        return Unmet(
+            f"{expected} in the page, but only the browser around it has that; "
+            "to mean the browser's own parts, add `browser: true`"
+        )
+    if lacks_structure(seen, selector):
+        return unstructured(expected, selector)
     nearest = _nearest(seen, selector)
     if list(selector) == ["text"]:
         texts = [quoted(text) for control in nearest for text in control.texts]
         saw = ", ".join(list(dict.fromkeys(texts))[:3]) or "no text"
         return Unmet(f"expected the text {quoted(selector['text'])}; nearest on screen: {saw}")
     return Unmet(f"{expected}, saw none; nearest: {listing(seen, nearest[:3]) or 'no controls'}")
+
+
+def lacks_structure(seen: Observation, selector: Selector) -> bool:
+    """Whether the words are there, in a window that may only look as if it had such parts."""
+    role, words = selector.get("role"), selector.get("text", selector.get("name"))
+    page = [control for control in seen.controls if not control.browser]
+    return bool(
+        role in _STRUCTURAL_ROLES
+        and words
+        and all(control.role != role for control in page)
+        and holders(page, words)
+    )
+
+
+def unstructured(expected: str, selector: Selector) -> Unmet:
+    return Unmet(
+        f"{expected}; the words are there, but the application marks nothing as a "
+        f"{selector['role']}, so leave `role` out or choose by `index`",
+        certain=False,
+    )
 
 
 def quoted(text: str) -> str:
@@ -126,6 +171,8 @@ def listing(seen: Observation, controls: Sequence[Control]) -> str:
 def selector_for(seen: Observation, control: Control) -> Selector:
     """A selector that finds this control alone."""
     selector: dict[str, Any] = {"role": control.role}
+    if control.browser:
+        selector["browser"] = True
     if len(name := normal(control.name)) > 60 and control.name in control.texts:
         selector["text"] = name[:40].strip()
     elif name:
@@ -146,6 +193,8 @@ def as_yaml(selector: Selector) -> str:
     def scalar(value: object) -> str:
         if isinstance(value, Mapping):
             return as_yaml(value)
+        if isinstance(value, bool):
+            return json.dumps(value)
         plain = not isinstance(value, str) or re.fullmatch(r"\w([\w .-]*[\w.])?", value)
         return str(value) if plain else json.dumps(value, ensure_ascii=False)
 
@@ -155,6 +204,8 @@ def as_yaml(selector: Selector) -> str:
 def _fits(control: Control, selector: Selector) -> bool:
     return (
         selector.get("role", control.role) == control.role
+        # A page's name is its title, which is not in the page.
+        and not (control.role == "document" and "name" in selector and "role" not in selector)
         and selector.get("id", control.id) == control.id
         and ("name" not in selector or normal(selector["name"]) == normal(control.name))
         and ("value" not in selector or has_value(control, selector["value"]))
@@ -196,7 +247,7 @@ def _nearest(seen: Observation, selector: Selector) -> list[Control]:
 
     def likeness(control: Control) -> float:
         ratios = [0.0]
-        for text in filter(None, (control.name, control.value, control.id)):
+        for text in filter(None, (control.name, *control.texts, control.value, control.id)):
             matcher.set_seq1(shorten(text, 200).casefold())
             ratios.append(matcher.ratio())
         # With nothing alike, a field's content says more than the menus do.
@@ -207,8 +258,11 @@ def _nearest(seen: Observation, selector: Selector) -> list[Control]:
     candidates = [
         control
         for control in seen.controls
-        if control.texts
-        or ("text" not in selector and (control.name or control.id))
-        or control.role == selector.get("role")
+        if control.browser == _means_browser(selector)
+        and (
+            control.texts
+            or ("text" not in selector and (control.name or control.id))
+            or control.role == selector.get("role")
+        )
     ]
     return sorted(candidates, key=likeness, reverse=True)

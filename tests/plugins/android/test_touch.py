@@ -3,6 +3,8 @@ from tests.support.live_task import ending
 
 
 def test_taps_long_presses_and_repeats_reach_their_control(notes, device):
+    assert notes.control("pinned")["checked"] is False
+    assert not {"checked", "selected"} & notes.control("save").keys()
     call = notes.on("pinned", "click")
     assert notes.control("pinned")["checked"]
     assert (call.outcome, call.verified) == ("completed", False)

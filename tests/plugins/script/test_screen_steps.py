@@ -150,6 +150,10 @@ def test_a_selector_waits_for_its_control_to_appear_and_be_enabled(screen, run):
         ("{name: Password, value: x}", "unverified"),
         ("{name: Gift, checked: true, enabled: true}", "passed"),
         ("{name: Gift, checked: false}", "failed"),
+        ("{name: Code, checked: false}", "unverified"),
+        ("{name: Gift, selected: false}", "unverified"),
+        ("{role: listitem, text: Jasmine, absent: true}", "unverified"),
+        ("{role: row, text: Oolong, absent: true}", "passed"),
         ("{name: Remove, count: 2}", "passed"),
         ("{name: Remove, count: 1}", "failed"),
         ("{title: Ap}", "passed"),
@@ -310,6 +314,35 @@ def test_an_application_that_has_gone_passes_nothing(screen, run):
     task = run("click: Save", "expect: {text: Error, absent: true}")
     assert task.verdict == "failed"
     assert "closed or crashed" in task.reason
+
+
+def test_a_page_comes_before_the_browser_around_it(screen, run):
+    screen.show(
+        control("toolbar", "", control("button", "Back", id="own", browser=True), browser=True),
+        control("document", "Orders", control("button", "Back", id="page")),
+    )
+    run("click: Back", "click: {name: Back, browser: true, within: {role: toolbar}}")
+    assert [arguments["on"] for _, arguments in screen.inputs] == ["page", "own"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "verdict"),
+    [
+        ("'PIN ${secret.PIN}'", "passed"),
+        ("PIN tea", "passed"),
+        ("{text: '4711', absent: true}", "failed"),
+        ("secret", "failed"),
+        ("'${secret.PIN}0'", "failed"),
+    ],
+)
+def test_a_secret_on_the_screen_is_checked_as_it_is_and_never_recorded(
+    screen, run, monkeypatch, condition, verdict
+):
+    monkeypatch.setenv("PIN", "tea-4711")
+    screen.show(text("PIN tea-4711"))
+    task = run("type: ${secret.PIN}", f"expect: {condition}")
+    assert task.verdict == verdict, task.reason
+    assert "tea-4711" not in repr(task)
 
 
 def test_a_value_read_from_the_screen_reaches_later_steps(screen, run):

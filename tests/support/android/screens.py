@@ -78,6 +78,7 @@ class App:
         for view, box in self.layout(size):
             states = {"enabled": view.enabled, "checked": view.checked, "password": view.password}
             states |= {"focused": view is self.focus, "clickable": bool(view.tap)}
+            states |= {"checkable": view.kind == "CheckBox"}
             attributes = {
                 "class": f"android.widget.{view.kind}",
                 "resource-id": f"{self.package}:id/{view.id}",

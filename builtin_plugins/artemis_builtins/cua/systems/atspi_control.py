@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Mapping
 from enum import IntFlag
 
 from attrs import field, frozen
@@ -49,6 +50,10 @@ ROLE_NUMBERS = {
 }
 ROLES = {number: role for role, numbers in ROLE_NUMBERS.items() for number in numbers}
 FILLER, PASSWORD, SCROLL_PANE, WEB_PAGE, STATIC = 20, 40, 49, 95, 116
+CHECKABLE_ROLES = (7, 8, 44, 45, 62, 130)
+"""Check box, radio button, their menu items, toggle button and switch."""
+TABLE_TAGS = {"table": "table", "tr": "row", "td": "cell", "th": "cell"}
+"""A browser takes a table with no headers for layout, and gives its parts no roles."""
 BLOCKS = (31, 32, 73, 83, 85)
 """List, list item, paragraph, heading and section: each starts a line."""
 LABELLED_BY = 2
@@ -67,10 +72,13 @@ class State(IntFlag):
     FOCUSED = 1 << 12
     MULTI_LINE = 1 << 17
     PRESSED = 1 << 20
+    SELECTABLE = 1 << 22
     SELECTED = 1 << 23
     SENSITIVE = 1 << 24
     SHOWING = 1 << 25
     VISIBLE = 1 << 30
+    INDETERMINATE = 1 << 32
+    CHECKABLE = 1 << 41
 
 
 @frozen
@@ -83,6 +91,8 @@ class Context:
     """GTK 4 knows no screen positions; its own count from here."""
     scrolls: bool = False
     web: bool = False
+    containers: tuple[Box, ...] = ()
+    """The elements of a page around it, any of which may cut it off."""
 
 
 @frozen
@@ -91,10 +101,13 @@ class Handle:
     context: Context = field(eq=False)
     native_role: int = field(eq=False)
     child_count: int = field(eq=False)
+    extent: Box = field(eq=False)
+    attributes: Mapping[str, str] = field(eq=False)
 
 
 async def read_state(bus: Bus, node: Node) -> int:
-    return int((await bus.call(node, "Accessible.GetState") or [0])[0])
+    low, high = await bus.call(node, "Accessible.GetState") or (0, 0)
+    return int(low | high << 32)
 
 
 async def read_box(bus: Bus, node: Node, origin: tuple[int, int] | None = None) -> Box:
@@ -120,27 +133,52 @@ async def read_control(bus: Bus, node: Node, context: Context, state: int) -> Co
     role, name = ROLES.get(native, "group"), properties.get("Name", "").replace(EMBEDDED, "")
     if context.gtk4_origin and (native == FILLER or WIDGET_CLASS.fullmatch(name)):
         name = ""
+    attributes: Mapping[str, str] = {}
+    if context.web and not (native == STATIC and name):
+        attributes = await bus.call(node, "Accessible.GetAttributes") or {}
+    if role == "group" and "xml-roles" not in attributes:
+        role = TABLE_TAGS.get(attributes.get("tag", ""), role)
     flags = State(state)
     control = Control(
         role,
         name=name if context.web and native == STATIC else name.strip(),
-        id=properties.get("AccessibleId", ""),
+        id=attributes.get("id", "") if context.web else properties.get("AccessibleId", ""),
+        text="" if context.web else None,
         box=box.overlap(context.clip) if showing else None,
         enabled=bool(flags & (State.ENABLED | State.SENSITIVE)),
-        checked=bool(flags & (State.CHECKED | State.PRESSED)),
-        selected=State.SELECTED in flags,
+        checked=is_checked(native, flags),
+        selected=is_selected(role, flags),
         focused=State.FOCUSED in flags,
         editable=State.EDITABLE in flags and role in ("textbox", "spinbutton", "combobox"),
         multiline=State.MULTI_LINE in flags,
         secret=native == PASSWORD,
-        handle=Handle(node, context, native, properties.get("ChildCount", 0)),
+        handle=Handle(node, context, native, properties.get("ChildCount", 0), box, attributes),
     )
-    if context.web and not (native == STATIC and name):
-        control.id = (await bus.call(node, "Accessible.GetAttributes") or {}).get("id", "")
     await read_value(bus, control)
+    if control.editable and control.value == "":
+        named = control.name if attributes.get("name-from") == "placeholder" else ""
+        control.text = named or await read_placeholder(bus, node)
     if not control.name and (control.value is not None or role == "button"):
-        control.name = await read_label(bus, node) or properties.get("Description", "")
+        control.name = await read_label(bus, node)
+        if not control.name and (tooltip := properties.get("Description")):
+            control.name, control.text = tooltip, control.text or ""
     return control
+
+
+def is_checked(native_role: int, flags: State) -> bool | None:
+    """GTK 3 gives a menu made from a model plain items, which draw a tick but report none."""
+    if State.INDETERMINATE in flags:
+        return None
+    if flags & (State.CHECKED | State.PRESSED):
+        return True
+    return False if native_role in CHECKABLE_ROLES or State.CHECKABLE in flags else None
+
+
+def is_selected(role: str, flags: State) -> bool | None:
+    if State.SELECTED in flags:
+        return True
+    # In a menu the state follows the pointer, and says nothing of which item is in force.
+    return False if State.SELECTABLE in flags and role not in ("menu", "menuitem") else None
 
 
 async def read_value(bus: Bus, control: Control) -> None:
@@ -186,5 +224,9 @@ async def read_label(bus: Bus, node: Node) -> str:
         if relation == LABELLED_BY and targets:
             label: str = await bus.get(tuple(targets[0]), "Accessible.Name") or ""
             return "" if WIDGET_CLASS.fullmatch(label) else label.strip()
+    return await read_placeholder(bus, node)
+
+
+async def read_placeholder(bus: Bus, node: Node) -> str:
     attributes = await bus.call(node, "Accessible.GetAttributes") or {}
     return str(attributes.get("placeholder-text") or attributes.get("placeholder", ""))

@@ -2,10 +2,8 @@
 
 import asyncio
 import functools
-import itertools
-import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from attrs import evolve
 
@@ -15,7 +13,6 @@ from artemis_builtins.cua.pictures import Picture
 from artemis_builtins.cua.systems.atspi import Bus, Node
 from artemis_builtins.cua.systems.atspi_control import (
     SCROLL_PANE,
-    STATIC,
     WEB_PAGE,
     Context,
     State,
@@ -23,12 +20,13 @@ from artemis_builtins.cua.systems.atspi_control import (
     read_control,
     read_state,
 )
+from artemis_builtins.cua.systems.atspi_page import adopt_name, read_drawn_text, tidy
 from artemis_builtins.cua.windows import Window
 
 MAX_OBJECTS = 5000
 # Against clickjacking, Chromium's own dialogs drop clicks for their first half second.
 DIALOG_GUARD_SECONDS = 0.6
-LIST_MARKER = re.compile(r"([•◦■▪]|\d+\.) ")
+FLOATING = ("dialog", "alert", "menu", "menubar", "menuitem")
 
 
 async def read_window(bus: Bus, picture: Picture) -> Tree | None:
@@ -65,6 +63,8 @@ async def read_window(bus: Bus, picture: Picture) -> Tree | None:
         walk.tree.degraded = not walk.tree.roots
         if toolkit == "Chromium" and frame.role == "window":
             judge_browser(walk.tree)
+            if any(part.role == "document" for part in walk.tree):
+                await mark_browser_parts(bus, walk.tree.roots)
         return walk.tree
     return None
 
@@ -77,6 +77,17 @@ def judge_browser(tree: Tree) -> None:
         tree.truncated |= no_page
     else:
         tree.degraded = no_page
+
+
+async def mark_browser_parts(bus: Bus, controls: Sequence[Control]) -> None:
+    """All but the page, and the dialogs and menus that open over it."""
+    for control in controls:
+        is_bar = control.role == "alert" and "InfoBar" in (
+            await bus.call(control.handle.node, "Accessible.GetAttributes") or {}
+        ).get("class", "")
+        if is_bar or control.role not in ("document", *FLOATING):
+            control.browser = True
+            await mark_browser_parts(bus, control.children)
 
 
 def mismatch(window: Window, title: str, box: Box) -> int:
@@ -122,6 +133,8 @@ class Walk:
         native, count = control.handle.native_role, control.handle.child_count
         if native == WEB_PAGE and control.box and state & State.BUSY:
             self.tree.loading = True
+        if context.web and count == 0:
+            await read_drawn_text(self._bus, control)
         if count == 0 or control.role in ("textbox", "scrollbar"):
             return control
         if len(self._seen) + count > MAX_OBJECTS:
@@ -130,31 +143,15 @@ class Walk:
         if native in (SCROLL_PANE, WEB_PAGE):
             web = context.web or native == WEB_PAGE
             context = evolve(context, clip=control.box or Box(0, 0, 0, 0), scrolls=True, web=web)
+        if context.web:
+            floats = control.role in (*FLOATING, "status") or native == WEB_PAGE
+            outer = () if floats else context.containers
+            context = evolve(context, containers=(*outer, control.handle.extent))
         visits = (self.visit(child, context) for child in await self._bus.children(node))
         children = [child for child in await asyncio.gather(*visits) if child]
         if context.web:
-            if control.role == "listitem" and children and LIST_MARKER.fullmatch(children[0].name):
-                del children[0]
-            children = list(join_runs(children))
+            children = tidy(control, children)
         control.children = [kept for child in children for kept in condense(child)]
+        if context.web and native != WEB_PAGE:
+            adopt_name(control)
         return control
-
-
-def join_runs(siblings: Sequence[Control]) -> Iterator[Control]:
-    """Markup splits a sentence into pieces; gather them under one text that reads whole."""
-
-    def is_piece(control: Control) -> bool:
-        return control.handle.native_role == STATIC and not control.children and not control.id
-
-    for are_pieces, group in itertools.groupby(siblings, is_piece):
-        run = list(group)
-        if are_pieces:
-            whole = "".join(piece.name for piece in run).strip()
-            for piece in run:
-                piece.name = piece.name.strip()
-            run = [piece for piece in run if piece.name]
-            if len(run) > 1:
-                boxes = [piece.box for piece in run if piece.box]
-                box = functools.reduce(Box.union, boxes) if boxes else None
-                run = [evolve(run[0], name=whole, box=box, children=run)]
-        yield from run

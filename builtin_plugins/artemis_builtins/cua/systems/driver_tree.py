@@ -76,7 +76,7 @@ def read_driver_tree(driver: Driver, window: Window) -> Tree:
             handle=Place(number, role, element.get("element_token", "")),
         )
         state_name = "checked" if role in ("checkbox", "radio") else "selected"
-        setattr(control, state_name, element.get("selected", False))
+        setattr(control, state_name, element.get("selected"))
         while ancestors[-1][0] >= len(row[1]):
             ancestors.pop()
         ancestors[-1][1].children.append(control)
