@@ -1,6 +1,8 @@
 """Turns timed pictures into a run of segments."""
 
+import ctypes
 import shutil
+import sys
 from collections.abc import Callable
 
 import av
@@ -37,6 +39,12 @@ class _Shown:
     picture: av.VideoFrame = field(eq=False)
 
 
+def _return_memory() -> None:
+    """glibc keeps what an encoder has freed, so memory would creep up with each segment."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
 class Reel:
     def __init__(self, job: Job, tell: Callable[..., None]) -> None:
         self._job, self._tell = job, tell
@@ -64,13 +72,11 @@ class Reel:
 
     def hold(self, now: int) -> None:
         """The last picture is still on the screen."""
-        writer, shown = self._writer, self._shown
-        if not shown:
+        if not (shown := self._shown):
             return
-        if not writer:
-            self._open(shown, now)
-        elif now - writer.start >= self._job.segment_seconds * 1000 or writer.size > SEGMENT_BYTES:
+        if self._is_full(now):
             self.cut(now)
+        if not (writer := self._writer):
             self._open(shown, now)
         elif now - writer.latest >= (HEARTBEAT_MS if writer.latest > writer.changed else REPEAT_MS):
             writer.write(shown.picture, now, "repeat")
@@ -89,11 +95,17 @@ class Reel:
             self._writer = None
             writer.close(self._reached)
             self._tell("closed", start=writer.start)
+            del writer
+            _return_memory()
 
     def abandon(self) -> None:
         """Leave what is on the disk as it is, when no more can be written."""
         if self._writer:
             self._writer.close(None)
+
+    def _is_full(self, now: int) -> bool:
+        writer, longest = self._writer, self._job.segment_seconds * 1000
+        return bool(writer and (now - writer.start >= longest or writer.size > SEGMENT_BYTES))
 
     def _pay(self, now: int) -> None:
         if self._writer and self._budget:
