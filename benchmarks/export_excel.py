@@ -22,7 +22,7 @@ def run():
         assert CalamineWorkbook.from_path(path).get_sheet_by_name("Steps").height == 100_001
         detail = f"{many.peak:.0f} against {few.peak:.0f} MB; {many.cpu:.1f} CPU seconds"
         name = "Excel's peak memory with 100,000 step rows, over 10,000"
-        yield Result(name, many.peak / few.peak, at_most=1.5, detail=detail)
+        yield Result(name, many.peak / few.peak, at_most=1.2, detail=detail)
 
         first, again = (export_cost(stage, small, "xlsx") for _ in range(2))
         detail = f"{again.cpu:.2f} against {first.cpu:.2f} CPU seconds"

@@ -5,9 +5,8 @@ import json
 import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from lzma import LZMAError
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from attrs import frozen
 
@@ -17,8 +16,8 @@ from artemis_hookspecs import InputError
 _LARGEST_INDEX = 10**9
 # A real index shrinks to about a twentieth.
 _HIGHEST_RATIO = 200
-# What `zipfile` raises on a damaged, encrypted or oddly compressed entry.
-_UNREADABLE = (BadZipFile, zlib.error, LZMAError, EOFError, OSError, RuntimeError, ValueError)
+# What `zipfile` raises on a damaged or encrypted entry.
+_UNREADABLE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 @frozen
@@ -34,7 +33,11 @@ class Verification:
         if self.intact:
             return f"All {self.files} files match the index.\nIndex SHA-256: {self.index_sha256}"
         faults = {"changed": self.changed, "missing": self.missing, "added": self.added}
-        lines = [f"{fault}: {name}" for fault, names in faults.items() for name in names]
+        lines = [
+            f"{fault}: {name if name.isprintable() else repr(name)}"
+            for fault, names in faults.items()
+            for name in names
+        ]
         if not self.files:
             lines.append("Without a readable index, the other files cannot be checked.")
         return "\n".join([*lines, "The bundle is not as it was exported."])
@@ -52,7 +55,19 @@ def verify(path: Path) -> Verification:
         # In a bundle that is cut short, `zipfile` finds the Word or Excel report, which are ZIPs.
         if INDEX not in archive.NameToInfo and all(it.header_offset for it in archive.infolist()):
             raise no_zip
+        _refuse_unbounded(archive, path)
         return _verify(archive)
+
+
+def _refuse_unbounded(archive: ZipFile, path: Path) -> None:
+    """With other methods, or entries that share their bytes, a small ZIP can be endless."""
+    entries = archive.infolist()
+    if any(entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for entry in entries):
+        raise InputError(
+            f"{path} was packed again with a method other than Deflate; use the original"
+        )
+    if sum(entry.compress_size for entry in entries) > path.stat().st_size:
+        raise InputError(f"{path} lists more data than it holds; fetch it again")
 
 
 def _verify(archive: ZipFile) -> Verification:

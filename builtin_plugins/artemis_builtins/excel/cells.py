@@ -5,15 +5,11 @@ from collections.abc import Iterable, Mapping
 from copy import copy
 from datetime import datetime
 from typing import Any
-from urllib.parse import quote
 
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Font, PatternFill
 
 from artemis_hookspecs import Cell, Label, ReportFile
-
-# Excel opens no sheet with more than 65,530 links, and openpyxl keeps each in memory.
-MOST_LINKS = 20_000
 
 # A spreadsheet reads `_x0041_` as "A" unless its first underscore is spelt in the same way.
 _LOOKS_ESCAPED = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
@@ -49,10 +45,9 @@ def height_for(texts_and_widths: Iterable[tuple[str, int]], most_lines: int) -> 
 class Cells:
     """Makes the cells of one sheet."""
 
-    def __init__(self, sheet: Any, relative_links: bool) -> None:
-        self._sheet, self._relative_links = sheet, relative_links
+    def __init__(self, sheet: Any) -> None:
+        self._sheet = sheet
         self._styles: dict[str, Any] = {}
-        self.links = 0
 
     def of(self, value: Cell) -> Any:
         match value:
@@ -63,7 +58,7 @@ class Cells:
             case Label():
                 return self.text(value.text, value.tone)
             case ReportFile():
-                return self._file(value)
+                return self.text(value.fault, "warning") if value.fault else self.text(value.name)
             case datetime():
                 # A spreadsheet's time has no zone. The summary names the one that is used.
                 return self._cell(value.astimezone().replace(tzinfo=None), "time")
@@ -72,18 +67,6 @@ class Cells:
     def text(self, text: str, look: str = "plain") -> Any:
         cell = self._cell(_LOOKS_ESCAPED.sub("_x005F_", text) if "_x" in text else text, look)
         cell.data_type = "s"
-        return cell
-
-    def _file(self, file: ReportFile) -> Any:
-        if file.fault:
-            return self.text(file.fault, "warning")
-        self.links += 1
-        if self.links > MOST_LINKS:
-            return self.text(file.name)
-        cell = self.text(file.name or file.place, "link")
-        cell.hyperlink = (
-            quote(file.place) if self._relative_links else file.path.absolute().as_uri()
-        )
         return cell
 
     def _cell(self, value: str | float | datetime, look: str) -> Any:

@@ -15,7 +15,7 @@ _HEADING_HEIGHT = 28
 
 
 def draw_summary(sheet: Any, report: Report, notes: Sequence[str]) -> None:
-    cells, rows = Cells(sheet, report.bundled), 0
+    cells, rows = Cells(sheet), 0
     sheet.sheet_view.showGridLines = False
     for letter, width in _WIDTHS.items():
         sheet.column_dimensions[letter].width = width

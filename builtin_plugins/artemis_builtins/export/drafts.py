@@ -93,22 +93,23 @@ class Drafts:
 
 
 def _exchange(new: Path, destination: Path, old: Path) -> None:
-    inventory, written = destination / _INVENTORY, set()
+    written = set[str]()
     with suppress(FileNotFoundError, ValueError, TypeError):
-        written = set(json.loads(inventory.read_bytes()))
-    # The start page leaves first and comes last, so that a half-changed folder has none.
-    arriving = sorted(new.iterdir(), key=lambda it: (it.name != _INVENTORY, it.is_file()))
-    leaving = [it for it in reversed(arriving) if os.path.lexists(destination / it.name)]
-    for name in (it.name for it in leaving if it.name != _INVENTORY):
-        present = destination / name
+        written = set(map(str, json.loads((destination / _INVENTORY).read_bytes())))
+    arriving = sorted(new.iterdir(), key=_order_of_arrival)
+    ours = {it.name for it in arriving} | {place.partition("/")[0] for place in written}
+    leaving = [it for it in destination.iterdir() if it.name in ours]
+    leaving.sort(key=_order_of_arrival, reverse=True)
+    for present in leaving:
+        name = present.name
         for place in _files_in(present, f"{name}/") if present.is_dir() else [name]:
-            if place not in written and not place.endswith(_LEFT_BY_FILE_MANAGERS):
+            if place not in written and not place.endswith((_INVENTORY, *_LEFT_BY_FILE_MANAGERS)):
                 raise InputError(
                     f"cannot write {destination}: {place} is not from an earlier export and "
                     "would be lost; move it or choose another folder"
                 )
     old.mkdir()
-    moves = [(destination / it.name, old / it.name) for it in leaving]
+    moves = [(it, old / it.name) for it in leaving]
     moves += [(it, destination / it.name) for it in arriving]
     done = []
     try:
@@ -118,6 +119,11 @@ def _exchange(new: Path, destination: Path, old: Path) -> None:
         for target, source in reversed(done):
             target.rename(source)
         raise
+
+
+def _order_of_arrival(path: Path) -> tuple[bool, bool]:
+    """The start page leaves first and comes last, so that a half-changed folder has none."""
+    return path.name != _INVENTORY, path.is_file()
 
 
 def _files_in(folder: str | Path, prefix: str = "") -> Iterator[str]:

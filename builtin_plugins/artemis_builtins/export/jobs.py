@@ -37,7 +37,7 @@ class _Work:
     thread: threading.Thread = field(init=False)
     packing: Packing = field(factory=Packing)
     result: Download | None = None
-    error: str = "the export ended unexpectedly; the console's log has the cause"
+    error: str = ""
     cancelled: bool = False
 
     def follow(self, packing: Packing) -> None:
@@ -64,6 +64,8 @@ class Jobs:
                 )
             except ArtemisError as error:
                 work.error = str(error)
+            except Exception as error:
+                work.error = f"{type(error).__name__}: {error}"
 
         work.thread = threading.Thread(target=pack, name=f"export-{job_id}", daemon=True)
         with self._starting:

@@ -61,10 +61,10 @@ class Listings:
         }
         checks = {_("Check"): 44, _("Result"): 12, _("Details"): 44, _("Source"): 11}
         checks |= {_("Evidence ID"): 21, _("File"): 26}
-        steps = {_("Step"): 8, _("Name"): 30, _("Step status"): 14, _("Source"): 11}
+        steps = {_("Step"): 8, _("Name"): 38, _("Step status"): 14, _("Source"): 11}
         steps |= {_("Action"): 24, _("Arguments"): 36, _("Result"): 18, _("Details"): 46}
         steps |= {_("Started"): 20, _("Seconds"): 11, _("Before"): 14, _("After"): 14}
-        steps |= {_("Video"): 20, _("Video time"): 13, _("Call ID"): 21}
+        steps |= {_("Video"): 42, _("Video time"): 13, _("Call ID"): 21}
         files = {_("Evidence ID"): 21, _("Step"): 8, _("Source"): 11, _("File"): 26}
         files |= {_("Media type"): 16, _("Bytes"): 11, _("Note"): 50, "SHA-256": 66}
         files |= {_("Path in a bundle"): 64}

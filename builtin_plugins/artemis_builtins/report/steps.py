@@ -50,7 +50,7 @@ class StepBlocks:
             yield Table(
                 [_("Source"), _("Action"), _("Result"), _("Duration")],
                 [self._row(list(calls)) for _key, calls in groupby(step.calls, _repeat_key)],
-                widths=(9.5, 46, 34.5, 10),
+                widths=(9.5, 36, 44.5, 10),
             )
         if step.before or step.after:
             before: Image | Missing = Missing(

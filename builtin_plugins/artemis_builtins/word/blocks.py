@@ -32,6 +32,7 @@ _TALLEST_PICTURE = 4400
 # Three steps with a pair of wide pictures then fit a page.
 _TALLEST_IN_A_WIDE_PAIR = 2650
 _FACT_WIDTHS = (2300, TEXT_WIDTH - 2300)
+_FACTS_KEPT_TOGETHER = 5
 # Word refuses a table of more columns.
 _MOST_COLUMNS = 63
 
@@ -99,9 +100,11 @@ class BlockWriter:
         if not facts.items:
             return
         yield self.xml.table_start("Records", _FACT_WIDTHS)
-        for name, value in facts.items.items():
+        for number, (name, value) in enumerate(facts.items.items(), 1):
             cells = [Label(name, "muted"), _label(value)]
-            yield self.xml.row(cells, _FACT_WIDTHS, _is_short(cells))
+            short = _is_short(cells)
+            keep = short and number < min(len(facts.items), _FACTS_KEPT_TOGETHER)
+            yield self.xml.row(cells, _FACT_WIDTHS, short, keep)
         yield self.xml.table_end()
 
     def _table(self, table: Table, stays_with_next: bool) -> Iterator[str]:

@@ -1,8 +1,9 @@
 import json
+import re
 import subprocess
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
-from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import pytest
 from attrs import evolve
@@ -58,8 +59,8 @@ def verify(capsys, monkeypatch):
     return run
 
 
-def repacked(bundle, path, changes):
-    with ZipFile(bundle) as source, ZipFile(path, "w", ZIP_DEFLATED) as target:
+def repacked(bundle, path, changes, method=ZIP_DEFLATED):
+    with ZipFile(bundle) as source, ZipFile(path, "w", method) as target:
         contents = {name: source.read(name) for name in source.namelist()} | changes
         for name, content in contents.items():
             if content is not None:
@@ -141,8 +142,15 @@ def test_any_names_unpack_on_windows_by_case_and_round_and_none_overwrites_anoth
     assert verify(bundle)[0] == 0
 
 
+def test_the_commands_in_the_manual_make_a_bundle_and_accept_it(stage, artemis):
+    batch, _tasks = stage.batch(stage.ending("passed"))
+    manual = (Path(__file__).parents[3] / "docs" / "bundles.md").read_text(encoding="utf-8")
+    export, verify = re.findall(r"^artemis (.*)", manual.replace("BATCH", batch.id), re.MULTILINE)
+    artemis(*export.split(), "--home", stage.host.home)
+    assert "files match the index" in artemis(*verify.split()).stdout
+
+
 def test_verify_names_each_changed_missing_and_added_file(bundle, tmp_path, artemis):
-    assert "files match the index" in artemis("verify", bundle).stdout
     video = bundle_index(bundle)["tasks"][0]["segments"][0]["path"]
     changes = {video: b"\1" + VIDEO[1:], "report.docx": None, "extra.txt": b"", "folder/": b""}
     result = artemis("verify", repacked(bundle, tmp_path / "b.zip", changes), exit=1)
@@ -181,6 +189,7 @@ def test_what_is_no_bundle_is_refused_by_name(bundle, tmp_path, verify):
         (repacked(bundle, tmp_path / "a.zip", {"index.json": b"[]", "SHA256SUMS": None}), "not an"),
         (repacked(bundle, tmp_path / "b.zip", {"index.json": newer}), "newer release"),
         (repacked(bundle, tmp_path / "c.zip", {"index.json": bytes(10**7)}), "200 times"),
+        (repacked(bundle, tmp_path / "d.zip", {}, ZIP_BZIP2), "other than Deflate"),
     ]:
         status, error = verify(path)
         assert (status, str(path) in error, cause in error) == (2, True, True), error

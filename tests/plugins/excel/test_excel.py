@@ -75,7 +75,7 @@ def test_links_lead_to_the_evidence_and_a_lost_file_is_stated(stage):
 
 
 def test_every_block_of_an_added_section_is_listed(stage, tmp_path):
-    (own := tmp_path / "own.bin").write_bytes(b"own")
+    (own := tmp_path / "自己的 100% #1.bin").write_bytes(b"own")
     blocks = [Text("Title", "heading"), Table(["a", "b"], [["1", "2"]]), FileRef("Own", own)]
     stage.extra = [Section("steps", "Extra", [*blocks, Missing("gone")])]
     rows = sheet_rows(exported(stage, stage.run(lambda _run: None), "xlsx"), "Details")
@@ -86,7 +86,7 @@ def test_every_block_of_an_added_section_is_listed(stage, tmp_path):
 
 def test_rows_past_a_sheets_end_go_on_and_links_past_the_limit_are_announced(stage, monkeypatch):
     monkeypatch.setattr("artemis_builtins.excel.workbook.MOST_ROWS", 4)
-    for module in ("workbook", "cells"):
+    for module in ("workbook", "links"):
         monkeypatch.setattr(f"artemis_builtins.excel.{module}.MOST_LINKS", 1)
     batch, _tasks = stage.batch(stage.ending("passed"), stage.ending("passed"))
     path = exported(stage, batch, "xlsx")

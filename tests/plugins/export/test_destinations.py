@@ -44,6 +44,8 @@ def test_a_folder_is_replaced_but_no_file_of_anyone_elses_is_lost(stage):
     folder = exported(stage, stage.done, "html", "site")
     (folder / "notes.txt").write_text("mine")
     (folder / "cases" / ".DS_Store").touch()
+    exported(stage, stage.run(lambda _run: None), "html", "site")
+    assert not (folder / "cases").exists()
     exported(stage, stage.tasks[0], "html", "site")
     assert [path.name for path in (folder / "cases").iterdir()] == ["TC-1"]
     assert (folder / "notes.txt").read_text() == "mine"

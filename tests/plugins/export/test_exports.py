@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shlex
@@ -5,19 +6,27 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
+from xml.etree import ElementTree
+from zipfile import ZipFile
 
 import docx
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from artemis_hookspecs import (
     ArtemisError,
+    Check,
     Exports,
     InputError,
     NotFoundError,
     PluginError,
+    Receipt,
     ReportFormat,
+    Verdict,
 )
 from tests.support.packages import plugin
+from tests.support.reports import AWKWARD, exported, sheet_rows, word_text
 from tests.support.staged_runs import staged
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "reports.md").read_text(encoding="utf-8")
@@ -120,9 +129,10 @@ def test_the_commands_in_the_manual_write_their_files(stage, artemis):
     ]
     assert [(it["id"], it["kind"], it["format"]) for it in results] == [
         (stage.task.id, "task", "docx"),
-        (stage.done.id, "batch", "docx"),
+        *((stage.done.id, "batch", format) for format in ("docx", "xlsx", "html", "junit")),
     ]
     assert docx.Document(results[1]["path"]).paragraphs[0].text == "测试报告"
+    assert Path(results[3]["path"], "index.html").is_file()
 
 
 @pytest.mark.parametrize(
@@ -150,3 +160,31 @@ def test_the_extension_in_the_manual_adds_its_section_and_format(tmp_path):
         word = docx.Document(exports.task(task.id, "docx", to=tmp_path / "a.docx"))
     assert listing.read_text(encoding="utf-8") == "TC-1 · Staged: Failed\n"
     assert [cell.text for cell in word.tables[-1].rows[0].cells] == ["Calls", "1"]
+
+
+def test_no_text_breaks_any_format(stage):
+    awkward = st.sampled_from([*AWKWARD, "{name}", "%s", "_x0041_", "\r\n", "\u2028", "../", "'"])
+    anything = st.text(st.characters(exclude_categories=()), max_size=6)
+
+    @settings(max_examples=8)
+    @given(st.lists(awkward | anything, min_size=4, max_size=12).map("".join))
+    def check(text):
+        def play(run):
+            with run.step(text) as step:
+                call = stage.call("request", Receipt("completed", summary=text, data={text: text}))
+                step.fail(text)
+            run.warn(text)
+            file = run.attach(b"\xff\0", name=text, media_type="text/plain")
+            return Verdict("failed", text, (Check(text, "failed", call.source, (file.id,), text),))
+
+        batch, [task] = stage.batch(play, title=text)
+        assert stage.host.tasks.summary(task.id).verdict == "failed"
+        ElementTree.parse(exported(stage, batch, "junit"))
+        with ZipFile(exported(stage, batch, "zip")) as bundle:
+            assert task.id in word_text(bundle.open("report.docx"))
+            assert sheet_rows(bundle.open("report.xlsx"), "Cases")[0]["Task ID"].value == task.id
+            assert task.id in bundle.read("index.html").decode()
+            [entry] = json.loads(bundle.read("index.json").decode())["tasks"]
+            assert bundle.read(entry["evidence"][0]["path"]) == b"\xff\0"
+
+    check()

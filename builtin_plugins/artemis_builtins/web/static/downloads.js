@@ -9,6 +9,7 @@ function showProgress(dialog, { done, total, size }) {
   if (total > 1 && done < total) bar.value = done / total;
   else bar.removeAttribute("value");
   const line = dialog.querySelector("[data-line]");
+  line.hidden = !total;
   line.textContent = line.dataset.line
     .replace("{done}", done)
     .replace("{total}", total)
