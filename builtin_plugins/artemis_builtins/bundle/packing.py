@@ -5,7 +5,7 @@ import json
 import pickle
 from collections.abc import Iterator
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, BinaryIO, cast
 
 from attrs import evolve
 
@@ -90,7 +90,7 @@ def _add_reports(host: HostAPI, report: Report, bundle: Folder) -> None:
             format.fill(host, report, bundle)
         elif format.in_bundles and format.write:
             with TemporaryFile() as file:
-                format.write(report, file)
+                format.write(report, cast(BinaryIO, file))
                 bundle.add(f"report{format.suffix}", file)
 
 
