@@ -75,6 +75,7 @@ def main(folder: Path, size: str) -> None:
 
         def start(*argv: str) -> str:
             """Start a part, and return the line that it prints when it is ready."""
+            earlier = (folder / "log").stat().st_size
             part = subprocess.Popen(
                 argv,
                 env=os.environ | variables,
@@ -88,7 +89,8 @@ def main(folder: Path, size: str) -> None:
             parts.callback(part.terminate if argv[0] == "Xvfb" else part.kill)
             assert part.stdout
             if not (line := part.stdout.readline().strip()):
-                sys.exit(f"{argv[0]} did not start: {(folder / 'log').read_text()[-1000:]}")
+                said = (folder / "log").read_bytes()[earlier:].decode(errors="replace")
+                sys.exit(f"{argv[0]} did not start: {said[-1000:]}")
             return line
 
         authority, cookie = Path(variables["XAUTHORITY"]), secrets.token_bytes(16)
