@@ -98,11 +98,13 @@ def _accounted_for(seen: Observation) -> Iterator[tuple[Control, Area]]:
         is_icon = control not in parents and right - left < 2 * (bottom - top) < 128
         if control.role == "listitem":
             yield control, (left - _MARKER_WIDTH, top, left, bottom)
-        if control.text_frame:
+        if control.role in _SELF_DRAWN:
+            yield control, area
+        elif control.text_frame:
             yield control, seen.area(control.text_frame)
         elif control.text and control.states["checked"] is not None:
             # Its label is on one side or the other.
             reach = (len(control.text) + 1) * 20
             yield control, (left - reach, top - 8, right + reach, bottom + 8)
-        elif control.role in _SELF_DRAWN or is_icon or (control.texts and control not in parents):
+        elif is_icon or (control.texts and control not in parents):
             yield control, area

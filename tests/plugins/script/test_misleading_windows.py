@@ -36,7 +36,7 @@ IN_THE_PAGE = {
     ],
     "unverified": [
         *("text: Ghost", "text: Over Ghost", "text: 'Total: 42'", "text: the tail"),
-        *("text: Elided sentence", "text: Lower_line", "text: neighbour"),
+        *("text: Elided sentence", "text: Lower_line", "text: neighbour", "text: Faded hint"),
         "{text: Ghost, count: 1}",
         "{text: Unspoken error, absent: true}",
         "{name: Paid, checked: false}",

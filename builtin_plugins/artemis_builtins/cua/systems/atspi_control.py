@@ -158,6 +158,10 @@ async def read_control(bus: Bus, node: Node, context: Context, state: int) -> Co
     if control.editable and control.value == "":
         named = control.name if attributes.get("name-from") == "placeholder" else ""
         control.text = named or await read_placeholder(bus, node)
+        if control.text and control.box:
+            # The field's border must not pass for a placeholder that is hidden.
+            inner = Box(box.x + 3, box.y + 3, box.width - 6, box.height - 6)
+            control.text_box = control.box.overlap(inner)
     if not control.name and (control.value is not None or role == "button"):
         control.name = await read_label(bus, node)
         if not control.name and (tooltip := properties.get("Description")):
