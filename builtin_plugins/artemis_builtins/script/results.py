@@ -117,6 +117,8 @@ def _texts(data: object) -> list[str]:
 
 def _is_echo(text: str, remarks: list[str], call: Call) -> bool:
     """Whether the text occurs only where the result names what the call was about."""
+    if call.tool == "echo" and call.outcome == "completed":
+        return False  # Repeating is all that it is for.
     given = set(_texts(call.arguments))
     # With nothing else in its data, or nothing else at all, the echo is the tool's answer.
     answer = _texts(call.data) if call.data.keys() & set(_CONTENT) else remarks
