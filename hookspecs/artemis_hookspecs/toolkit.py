@@ -3,11 +3,15 @@
 This module runs in the package's own process; the host never imports it.
 """
 
+import atexit
+import base64
 import hashlib
 import itertools
 import json
+import mimetypes
 import os
 import re
+import sys
 import traceback
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
@@ -21,7 +25,15 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from artemis_hookspecs.plain import to_plain
-from artemis_hookspecs.receipts import Attachment, CallError, EvidenceKind, Receipt, Role, View
+from artemis_hookspecs.receipts import (
+    Attachment,
+    CallError,
+    EvidenceKind,
+    Outcome,
+    Receipt,
+    Role,
+    View,
+)
 
 ToolFunction = TypeVar("ToolFunction", bound=Callable[..., Receipt])
 
@@ -92,6 +104,51 @@ def claim_screenshot(filename: str) -> str:
     return name
 
 
+def plain_receipt(result: types.CallToolResult, trace: Path, reads: bool = False) -> Receipt:
+    """An ordinary MCP result as a receipt, with its text, pictures and files attached."""
+    texts, files = [], []
+    for block in result.content:
+        item = block.resource if isinstance(block, types.EmbeddedResource) else block
+        if isinstance(item, types.TextContent | types.TextResourceContents):
+            texts.append(item.text)
+        elif isinstance(item, types.ResourceLink):
+            texts.append(str(item.uri))
+        else:
+            data = item.blob if isinstance(item, types.BlobResourceContents) else item.data
+            files.append((base64.b64decode(data), item.mime_type or "application/octet-stream"))
+    text, structured = "\n".join(texts), result.structured_content
+    if text:
+        files.append((text.encode(errors="backslashreplace"), "text/plain"))
+    attachments = tuple(
+        attach(
+            content,
+            "result" + (mimetypes.guess_extension(media_type) or ""),
+            media_type,
+            kind="image" if media_type.startswith("image/") else "file",
+            trace=trace,
+        )
+        for content, media_type in files
+    )
+    # An error does not say how far a writing tool got.
+    failure: Outcome = "failed" if reads else "unknown"
+    return Receipt(
+        failure if result.is_error else "completed",
+        side_effects="none" if reads else "possible",
+        summary=text,
+        data=structured if isinstance(structured, dict) else {},
+        error=CallError("tool_error", text) if result.is_error else None,
+        attachments=attachments,
+    )
+
+
+def declared_manifest(package: Path | None = None) -> Any:
+    """The `plugin.json` of the package that this process serves, as plain data."""
+    if package is None and "ARTEMIS_PACKAGE" not in os.environ:
+        raise SystemExit("The host starts this server; try it with `artemis check DIR --live`.")
+    folder = package or Path(os.environ["ARTEMIS_PACKAGE"])
+    return json.loads((folder / "plugin.json").read_bytes())
+
+
 class ToolServer:
     """Serves plain functions as the tools that the package's `plugin.json` declares.
 
@@ -99,10 +156,14 @@ class ToolServer:
     """
 
     def __init__(self, package: Path | None = None) -> None:
-        folder = package or Path(os.environ["ARTEMIS_PACKAGE"])
-        self._manifest = json.loads((folder / "plugin.json").read_text(encoding="utf-8-sig"))
+        self._manifest = declared_manifest(package)
         self._declared = self._manifest["capabilities"]["tools"]
         self._functions: dict[str, Callable[..., Receipt]] = {}
+        if package is None:
+            atexit.register(self._remind)
+
+    def _remind(self) -> None:
+        sys.stderr.write("The script ended without reaching `server.run()`.\n")
 
     def tool(self, function: ToolFunction) -> ToolFunction:
         """Register a function or bound method under its own name."""
@@ -115,7 +176,11 @@ class ToolServer:
         try:
             if name not in self._functions:
                 raise Refused("unknown_tool", f"this server has no tool '{name}'")
-            return self._functions[name](**arguments)
+            receipt = self._functions[name](**arguments)
+            if not isinstance(receipt, Receipt):
+                raise TypeError(f"{name} must return a Receipt, not {type(receipt).__name__}")
+            json.dumps(to_plain(receipt), allow_nan=False)
+            return receipt
         except Refused as refusal:
             return Receipt("not_executed", side_effects="none", error=refusal.error)
         except Exception as error:
@@ -127,6 +192,7 @@ class ToolServer:
 
     def run(self) -> None:
         """Serve on standard input and output until the host closes them."""
+        atexit.unregister(self._remind)
         anyio.run(self._serve)
 
     async def _serve(self) -> None:

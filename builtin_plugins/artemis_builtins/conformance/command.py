@@ -1,5 +1,6 @@
 """`artemis check`."""
 
+import os
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from artemis_builtins.conformance import record
+from artemis_builtins.conformance.extension import ExtensionCheck
 from artemis_builtins.conformance.results import Result, Standing, run_checks
 from artemis_builtins.conformance.trial import PackageTrial
 from artemis_hookspecs import (
@@ -27,12 +29,21 @@ def check(invocation: Invocation) -> int:
     args, host = invocation.args, invocation.host
     source, is_authors = _source(invocation)
     record_path = _record_path(args.record, source if is_authors else None)
+    if (source / "pyproject.toml").exists() and not (source / "plugin.json").exists():
+        if record_path:
+            raise InputError(f"{source} is an extension; only packages have verification records")
+        with _working_folder(args.keep) as folder:
+            return _report(
+                invocation, None, ExtensionCheck(invocation, source, folder).results(), []
+            )
     with ExitStack() as stack:
         try:
             package = stack.enter_context(host.packages.unpacked(source))
         except InputError as error:
             return _report(invocation, None, [Result(*MANIFEST, "failed", str(error))], [])
         offered = host.collect(hooks.artemis_conformance_checks, package)
+        if record_path and record_path.resolve() == (source / record.FILE).resolve():
+            offered = [each for each in offered if each.value.id != "common.record"]
         if args.live and args.desktop == "current":
             invocation.note("Leave the mouse and keyboard alone until the report is printed.")
         folder = stack.enter_context(_working_folder(args.keep))
@@ -62,7 +73,8 @@ def _source(invocation: Invocation) -> tuple[Path, bool]:
     name = invocation.args.package
     path = Path(name)
     versions = [each for each in invocation.host.packages.list() if each.id == name]
-    if path.is_file() or (path / "plugin.json").exists() or (path.is_dir() and not versions):
+    # Unlike pathlib, os.path answers no for an empty or overlong name.
+    if os.path.exists(name) and (not versions or (path / "plugin.json").exists()):  # noqa: PTH110
         return path, True
     if not versions:
         raise NotFoundError(
@@ -77,6 +89,12 @@ def _record_path(option: str | None, source: Path | None) -> Path | None:
     if option:
         if Path(option).is_dir() or not Path(option).parent.is_dir():
             raise InputError(f"--record: {option} must name a file in a folder that exists")
+        if (
+            Path(option).exists()
+            and Path(option).name != record.FILE
+            and not record.read(Path(option))
+        ):
+            raise InputError(f"--record: {option} is there and is no verification record")
         return Path(option)
     if not (source and source.is_dir()):
         raise InputError("a ZIP or an installed package is never changed; use --record FILE")

@@ -30,13 +30,19 @@ def subject(package: Package) -> dict[str, str]:
     return {"id": package.id, "version": package.manifest.version, "content": total.hexdigest()}
 
 
-def platforms_in(path: Path, package: Package) -> Mapping[str, Any] | None:
-    """The runs in a record, or None if it is no record of this content."""
+def read(path: Path) -> tuple[object, Mapping[str, Any]] | None:
+    """A record's subject and runs, or None if the file is no record."""
     try:
         record = json.loads(path.read_bytes())
-        return dict(record["platforms"]) if record["package"] == subject(package) else None
+        return record["package"], dict(record["platforms"])
     except (OSError, ValueError, RecursionError, LookupError, TypeError):
         return None
+
+
+def platforms_in(path: Path, package: Package) -> Mapping[str, Any] | None:
+    """The runs in a record, or None if it is no record of this content."""
+    record = read(path)
+    return record[1] if record and record[0] == subject(package) else None
 
 
 def save(path: Path, package: Package, results: Sequence[Result], live: bool) -> None:

@@ -45,37 +45,29 @@ def run_checks(
         if check.needs and (check.needs not in checks or check.needs in waiting):
             raise PluginError(plugin, f"its check '{name}' needs '{check.needs}', which cannot run")
         if name not in results:
-            outcome: Standing = "not_run"
-            if check.live and not live:
-                detail = "needs --live"
-            elif check.needs and result_of(check.needs, (*waiting, name)).outcome != "passed":
-                detail = f"needs {_root_cause(check.needs, checks, results)} to pass"
-            else:
-                announce(check)
-                outcome, detail = _attempt(plugin, check, trial)
-            results[name] = Result(name, check.title, outcome, detail)
+            if check.needs:
+                result_of(check.needs, (*waiting, name))
+            results[name] = attempt(name, check.title, lambda: run(check))
         return results[name]
+
+    def run(check: ConformanceCheck) -> str:
+        if check.live and not live:
+            raise NotRun("needs --live")
+        if check.needs and (earlier := results[check.needs]).outcome != "passed":
+            passed_on = earlier.outcome == "not_run" and earlier.detail.startswith("needs ")
+            raise NotRun(earlier.detail if passed_on else f"needs {check.needs} to pass")
+        announce(check)
+        return check.run(trial)
 
     return [result_of(name) for name in checks]
 
 
-def _root_cause(
-    name: str, checks: dict[str, Contribution[ConformanceCheck]], results: dict[str, Result]
-) -> str:
-    earlier = results.get(checks[name].value.needs)
-    return (
-        _root_cause(earlier.id, checks, results)
-        if earlier and earlier.outcome != "passed"
-        else name
-    )
-
-
-def _attempt(plugin: str, check: ConformanceCheck, trial: Trial) -> tuple[Standing, str]:
+def attempt(id: str, title: str, run: Callable[[], str]) -> Result:
     try:
-        return "passed", str(check.run(trial))
+        return Result(id, title, "passed", str(run()))
     except (NotRun, UnavailableError) as reason:
-        return "not_run", str(reason)
+        return Result(id, title, "not_run", str(reason))
     except (CheckFailed, ArtemisError) as error:
-        return "failed", str(error)
+        return Result(id, title, "failed", str(error))
     except Exception as error:
-        return "failed", f"the check, of plugin '{plugin}', raised {type(error).__name__}: {error}"
+        return Result(id, title, "failed", f"the check broke on {type(error).__name__}: {error}")

@@ -20,7 +20,7 @@ from artemis_hookspecs import (
 T = TypeVar("T")
 
 MODE = "conformance"
-TURN_SECONDS = 120
+TURN_SECONDS = 30
 
 
 class Session:

@@ -40,11 +40,12 @@ class PackageTrial:
         self.package, self.folder, self.scratch = package, folder, folder / "scratch"
         self.user_host: HostAPI = invocation.host
         self.device: str = invocation.args.device
-        self.renews_record: bool = invocation.args.record is not None
         self._invocation = invocation
         self._runner = SessionRunner()
         self._shared: dict[object, Any] = {}
         self._stack = ExitStack()
+        self.lingering = ExitStack()
+        """Holds a task that spans several checks. It is ended when any other needs to run."""
         self.scratch.mkdir()
 
     @cached_property
@@ -117,6 +118,7 @@ class PackageTrial:
         return settings | {prefix + key: value for key, value in given.items()}
 
     def _enqueue(self, case: Case) -> str:
+        self.lingering.close()
         host, package = self.host, self.package
         for name, value in self.examples.secrets.items():
             host.packages.set_secret(package.id, name, value)
@@ -134,7 +136,10 @@ class PackageTrial:
         try:
             task_id = host.tasks.enqueue(case).id
         except (InputError, UnavailableError) as error:
-            raise NotRun(str(error).removeprefix(f"case {case.id}: ")) from None
+            cause = str(error).removeprefix(f"case {case.id}: ")
+            if cause.startswith("no private desktop"):
+                cause += "\nWith `--desktop current`, the check uses your own mouse and keyboard"
+            raise NotRun(cause) from None
         needs = host.tasks.needs([task_id]).get(task_id, {})
         for barred in self.user_host.get(Resources).quarantined():
             if barred.resource in needs:
@@ -161,6 +166,7 @@ class PackageTrial:
             session.close()
 
     def tasks(self) -> list[TaskRecord]:
+        self.lingering.close()
         tasks = self.host.tasks
         return [tasks.get(each.id) for each in tasks.list(oldest_first=True)]
 
@@ -174,4 +180,5 @@ class PackageTrial:
         return self._shared[make]  # type: ignore[no-any-return]
 
     def close(self) -> None:
-        self._stack.close()
+        with self._stack:
+            self.lingering.close()

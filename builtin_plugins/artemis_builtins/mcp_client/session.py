@@ -7,10 +7,10 @@ from typing import Any, TypeVar, cast
 from mcp import ClientSession, types
 from mcp.shared.exceptions import MCPError
 
-from artemis_builtins.mcp_client import plain_results
 from artemis_builtins.mcp_client.dispatcher import BlockingDispatcher
 from artemis_builtins.mcp_client.server_log import ServerLog
-from artemis_hookspecs import Child, Package, Run, Tool, ToolError
+from artemis_hookspecs import Child, Package, Run, Tool, ToolError, to_plain
+from artemis_hookspecs.toolkit import plain_receipt
 
 T = TypeVar("T")
 
@@ -66,7 +66,7 @@ class McpSession:
     ) -> object:
         result = self._complete(self._client.call_tool(tool, dict(arguments)), timeout, abandon)
         if self._package.manifest.capabilities is None:
-            return plain_results.envelope(result, self._run.trace)
+            return to_plain(plain_receipt(result, self._run.trace))
         if result.structured_content is None:
             said = " ".join(each.text for each in result.content if each.type == "text")
             message = f"the reply has no result envelope in structuredContent: {said}"

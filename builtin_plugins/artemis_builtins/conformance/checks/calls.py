@@ -13,6 +13,7 @@ from artemis_hookspecs import (
     Run,
     Tool,
     ToolError,
+    UnavailableError,
     hooks,
 )
 
@@ -24,7 +25,14 @@ def start(trial: PackageTrial) -> str:
     manifest = trial.package.manifest
 
     def offered(run: Run) -> Mapping[str, Tool]:
-        tools = run.host.first(hooks.artemis_open_tools, run, run.packages[manifest.id])
+        package = run.packages[manifest.id]
+        if manifest.mcp:
+            # Opens its resources. A desktop or phone that is missing is not the package's fault.
+            run.server_command(package)
+        try:
+            tools = run.host.first(hooks.artemis_open_tools, run, package)
+        except UnavailableError as error:
+            raise ToolError("start_failed", str(error)) from error
         if tools is None:
             raise CheckFailed("nothing serves its tools; add `mcp` to the manifest")
         try:

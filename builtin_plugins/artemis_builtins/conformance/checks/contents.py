@@ -55,15 +55,13 @@ def origin(trial: PackageTrial) -> str:
     except (OSError, ValueError, RecursionError, LookupError, TypeError):
         raise CheckFailed(f'{PROVENANCE} must be JSON such as {{"upstream": {{...}}}}') from None
     if blank := [key for key in ("name", "version", "source", "license") if not upstream.get(key)]:
-        raise NotRun(f"fill in the upstream's {' and '.join(blank)} in {PROVENANCE}")
+        raise NotRun(f"fill in the upstream's {', '.join(blank)} in {PROVENANCE}")
     return "{name} {version}, {license}".format_map(upstream)
 
 
 def current_record(trial: PackageTrial) -> str:
     """The verification record is about this very content."""
     path = trial.package.path / record.FILE
-    if trial.renews_record:
-        return "this run writes it"
     if not path.exists():
         raise NotRun("it has no verification record; --record saves one")
     if (platforms := record.platforms_in(path, trial.package)) is None:

@@ -40,7 +40,7 @@ class Stage:
             self.session = stack.enter_context(
                 trial.session("Drive a page", apps=apps, settings=settings)
             )
-            self.close = stack.pop_all().close
+            trial.lingering.enter_context(stack.pop_all())
 
     def call(self, tool: str, **arguments: Any) -> Call:
         """Call a tool on the page's window, whatever comes of it."""
