@@ -57,7 +57,7 @@ def run(invocation: Invocation) -> int:
         "",
         "The demo was cancelled." if cancelled else _conclusion(surprises),
         "",
-        *(f"Word report  {report}" for report in reports),
+        *(f"Report       {report}" for report in reports),
         f"Case file    {CASE_FILE}",
         f"Data folder  {host.home}",
         f"Console      {view}",
@@ -128,7 +128,8 @@ def _write_reports(host: HostAPI, batch: Batch, folder: Path) -> list[Path]:
     reports = [exports.batch(batch.id, "docx", to=folder / "all-cases.docx")]
     for task in host.tasks.list(TaskFilter(batch_id=batch.id), oldest_first=True):
         reports.append(exports.task(task.id, "docx", to=folder / f"{task.case_id}.docx"))
-    return reports
+    reports.append(exports.batch(batch.id, "xlsx", to=folder / "all-cases.xlsx"))
+    return [*reports, exports.batch(batch.id, "html", to=folder / "html") / "index.html"]
 
 
 def _serve(invocation: Invocation, host: HostAPI, batch: Batch) -> None:

@@ -28,7 +28,8 @@ def test_the_demo_finds_the_samples_bug_and_writes_reports(artemis, home, tmp_pa
     result = artemis.json("demo", "--dir", tmp_path / "演示 folder")
     assert [task["verdict"] for task in result["tasks"]] == ["passed", "passed", "failed"]
     assert "¥228.00" in result["tasks"][2]["reason"]
-    assert len(result["reports"]) == 4
+    assert [Path(each).suffix for each in result["reports"]] == [*[".docx"] * 4, ".xlsx", ".html"]
+    assert "SHOP-3" in Path(result["reports"][-1]).read_text("utf-8")
     with zipfile.ZipFile(result["reports"][0]) as report:
         assert "李小茗" in report.read("word/document.xml").decode()
         assert any(name.startswith("word/media/") for name in report.namelist())
