@@ -6,6 +6,7 @@ import stat
 import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from artemis_hookspecs import InputError, Invocation
 
@@ -13,7 +14,15 @@ _UNIX = 3
 
 
 def pack(invocation: Invocation) -> None:
-    folder: Path = invocation.args.folder
+    try:
+        data = _pack(invocation, invocation.args.folder)
+    except OSError as error:
+        raise InputError(f"nothing was packed: {error}") from error
+    text = f"Packed {len(data['files'])} files into {data['path']}\nSHA-256 {data['sha256']}"
+    invocation.show(data, text)
+
+
+def _pack(invocation: Invocation, folder: Path) -> dict[str, Any]:
     if (folder / "pyproject.toml").exists() and not (folder / "plugin.json").exists():
         raise InputError(f"{folder} is an extension; build it with `pip wheel --no-deps {folder}`")
     with invocation.host.packages.unpacked(folder) as package:
@@ -30,16 +39,13 @@ def pack(invocation: Invocation) -> None:
         }
         for unfit in (each for each in files if not each.isprintable() or {":", "\\"} & {*each}):
             raise InputError(f"{unfit!r} cannot be a name in a ZIP; rename it")
-        try:
-            output.parent.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(prefix=".packing-", dir=output.parent) as scratch:
-                _write(draft := Path(scratch, "package.zip"), files)
-                draft.replace(output)
-        except OSError as error:
-            raise InputError(f"{output}: cannot be written: {error.strerror}") from error
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".packing-", dir=output.parent) as scratch:
+            _write(draft := Path(scratch, "package.zip"), files)
+            draft.replace(output)
     with output.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    data = {
+    return {
         "id": package.id,
         "version": package.manifest.version,
         "path": output.absolute(),
@@ -47,7 +53,6 @@ def pack(invocation: Invocation) -> None:
         "size": output.stat().st_size,
         "files": sorted(files),
     }
-    invocation.show(data, f"Packed {len(files)} files into {output}\nSHA-256 {sha256}")
 
 
 def _write(destination: Path, files: dict[str, Path]) -> None:

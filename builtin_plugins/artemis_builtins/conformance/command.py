@@ -86,19 +86,19 @@ def _source(invocation: Invocation) -> tuple[Path, bool]:
 def _record_path(option: str | None, source: Path | None) -> Path | None:
     if option is None:
         return None
-    if option:
-        if Path(option).is_dir() or not Path(option).parent.is_dir():
-            raise InputError(f"--record: {option} must name a file in a folder that exists")
-        if (
-            Path(option).exists()
-            and Path(option).name != record.FILE
-            and not record.read(Path(option))
-        ):
-            raise InputError(f"--record: {option} is there and is no verification record")
-        return Path(option)
-    if not (source and source.is_dir()):
-        raise InputError("a ZIP or an installed package is never changed; use --record FILE")
-    return source / record.FILE
+    if not option:
+        if not (source and source.is_dir()):
+            raise InputError("a ZIP or an installed package is never changed; use --record FILE")
+        return source / record.FILE
+    path = Path(option)
+    try:
+        if path.is_dir() or not path.parent.is_dir():
+            raise InputError(f"--record: {path} must name a file in a folder that exists")
+    except OSError as error:
+        raise InputError(f"--record: {path}: {error.strerror}") from error
+    if path.exists() and not record.read(path):
+        raise InputError(f"--record: {path} is there and is no verification record")
+    return path
 
 
 @contextmanager

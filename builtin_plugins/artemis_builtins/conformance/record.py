@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import platform
 import sys
 from collections.abc import Mapping, Sequence
@@ -26,7 +27,7 @@ def subject(package: Package) -> dict[str, str]:
         if path.is_file()
     }
     for name in sorted(files.keys() - {FILE}):
-        total.update(name.encode() + b"\0" + hashlib.sha256(files[name].read_bytes()).digest())
+        total.update(os.fsencode(name) + b"\0" + hashlib.sha256(files[name].read_bytes()).digest())
     return {"id": package.id, "version": package.manifest.version, "content": total.hexdigest()}
 
 
@@ -63,6 +64,6 @@ def save(path: Path, package: Package, results: Sequence[Result], live: bool) ->
         {"package": subject(package), "platforms": platforms}, ensure_ascii=False, indent=2
     )
     try:
-        path.write_bytes(f"{text}\n".encode())
+        path.write_bytes(f"{text}\n".encode(errors="backslashreplace"))
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from error

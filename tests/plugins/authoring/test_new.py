@@ -7,6 +7,9 @@ from pathlib import Path
 
 import docx
 import pytest
+from starlette.testclient import TestClient
+
+from artemis_hookspecs import WebApp
 
 
 def python(*arguments, cwd=None):
@@ -19,13 +22,15 @@ def words(path):
     return " ".join(docx.Document(path).element.body.itertext())
 
 
-def test_a_tool_package_from_nothing_to_a_report(command, tutorial):
+def test_a_tool_package_from_nothing_to_a_report(command, tutorial, host):
     outputs = [command(*line[1:]) for line in tutorial("A tool package", "sh")]
     assert "0 not run, 0 failed" in outputs[1]
     [task] = command.json("tasks")
     assert task["verdict"] == "passed"
     [note] = command.json("show", task["id"])["steps"][0]["calls"][0]["evidence"]
     assert note["sha256"] == hashlib.sha256("你好，世界".encode()).hexdigest()
+    console = TestClient(host.get(WebApp).asgi(None))
+    assert "备注.txt" in console.get(f"/tasks/{task['id']}").text
     command("export", task["id"], "-o", "report.docx")
     assert "备注.txt" in words("report.docx")
     assert "common.record" in [each["id"] for each in command.json("check", "notes.zip")["passed"]]

@@ -38,3 +38,4 @@ def test_nothing_is_packed_or_replaced_when_it_is_refused(command, tmp_path):
     assert not Path("a.zip").exists()
     sound = write_package(tmp_path, manifest())
     assert "is no ZIP" in command("plugin", "pack", sound, "-o", sound / "plugin.json", exit=2)
+    assert "name too long" in command("plugin", "pack", sound, "-o", "x" * 300, exit=2)

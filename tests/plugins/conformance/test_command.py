@@ -145,6 +145,7 @@ def test_a_muddled_extension_is_named(command, obedient, check):
         (["files", "--record"], "use --record FILE"),
         (["files", "--record", "no/such/folder.json"], "a folder that exists"),
         (["files", "--record", "notes.txt"], "is no verification record"),
+        (["files", "--record", "x" * 300], "name too long"),
         (["files", "--keep", "."], "needs a new folder"),
     ],
 )
