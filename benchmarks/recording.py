@@ -144,9 +144,9 @@ def _duration(folder):
         assert (tasks[0].verdict, bool(tasks[0].segments)) == ("passed", recording), tasks[0].reason
         return seconds
 
-    pairs = [(once(False), once(True)) for _ in range(3)]
+    pairs = [(once(False), once(True)) for _ in range(5)]
     off, on = map(min, zip(*pairs, strict=True))
-    detail = f"{on:.2f} against {off:.2f} s, the best of three each"
+    detail = f"{on:.2f} against {off:.2f} s, the best of five each"
     yield Result("added to a case's duration", (on / off - 1) * 100, "%", at_most=5, detail=detail)
 
 

@@ -1,8 +1,8 @@
 """The process that records one source into its working folder, until a fault or the order to stop.
 
 It reads JSON lines: the `Job`, then `[target, bounds]` to follow, then `null` to stop. It writes
-`[kind, facts]` lines: a segment `opened` or `closed`, it has `turned` to a target, the source is
-`unseen`, and last `stopped` or a `fault`.
+`[kind, facts]` lines: it is `ready` or has `turned` to a target, a segment `opened` or `closed`,
+the source is `unseen`, and last `stopped` or a `fault`.
 """
 
 import json

@@ -122,6 +122,9 @@ class Reel:
         job, framing, start = self._job, shown.framing, max(at, self._reached)
         self._require_room(start)
         for encoder in encoders.candidates(job.codec, self._failed):
+            if not encoder.hardware:
+                # Software opens within a frame's time, so the task need not wait for it.
+                self._tell("ready")
             kbps = job.bitrate_kbps or DEFAULT_KBPS[encoder.codec]
             details = {
                 "width": shown.picture.width,

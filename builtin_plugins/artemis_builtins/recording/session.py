@@ -199,6 +199,9 @@ class Session:
         path = self._track.folder / f"{start}{journal.SUFFIX}"
         self._store(self._track.harvest(self._run.host, path, self._alert))
 
+    def _on_ready(self) -> None:
+        self._started.set()
+
     def _on_turned(self) -> None:
         self._turned.set()
 
