@@ -67,7 +67,9 @@ def test_a_packages_secret_reaches_only_its_environment(host, functions, tmp_pat
     host.packages.set_secret("probe", "token", TOKEN)
     task = host.tasks.run(case)
     assert task.calls[0].data["env"]["DEMO_TOKEN"] == "[secret 1]"
-    assert TOKEN not in json.dumps(to_plain([task, host.packages.list(), host.settings.declared()]))
+    assert TOKEN not in json.dumps(
+        to_plain([task, host.packages.list(), repr(host.settings.declared())])
+    )
     assert holders(host.home, TOKEN) == ["secrets.json"]
     assert stat.S_IMODE((host.home / "secrets.json").stat().st_mode) == 0o600
     host.get(Storage).backup(tmp_path / "backup")

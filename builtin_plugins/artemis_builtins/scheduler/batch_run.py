@@ -53,14 +53,15 @@ class BatchRun:
     def _start_what_can(self) -> None:
         if self._held:
             on_hold = TaskFilter(batch_id=self._batch_id, status=("paused",))
-            paused = {task.id for task in self._tasks.list(on_hold)}
-            self._lanes.add(ticket for ticket in self._held if ticket.task_id not in paused)
-            self._held = [ticket for ticket in self._held if ticket.task_id in paused]
+            held = {task.id for task in self._tasks.list(on_hold)}
+            self._lanes.add(ticket for ticket in self._held if ticket.task_id not in held)
+            self._held = [ticket for ticket in self._held if ticket.task_id in held]
         status = {ticket: self._tasks.summary(ticket.task_id).status for ticket in self._workers}
         # A task that has ended is still clearing up until its thread returns.
         running = [ticket for ticket in status if status[ticket] not in ("queued", "paused")]
         waiting = [ticket for ticket in status if status[ticket] == "queued"]
-        while ticket := self._lanes.take(running, waiting):
+        paused = [ticket for ticket in status if status[ticket] == "paused"]
+        while ticket := self._lanes.take(running, waiting, paused):
             with suppress(InputError):
                 task = self._tasks.summary(ticket.task_id)
                 if task.status == "paused":

@@ -39,14 +39,20 @@ class Lanes:
         for lanes in touched:
             self._queues[lanes] = deque(sorted(self._queues[lanes]))
 
-    def take(self, running: list[Ticket], waiting: list[Ticket]) -> Ticket | None:
-        """`waiting` tasks have a thread but no resources yet; they hold back only later tasks."""
+    def take(
+        self, running: list[Ticket], waiting: list[Ticket], paused: list[Ticket]
+    ) -> Ticket | None:
+        """`waiting` tasks have a thread but no resources yet; they hold back only later tasks.
+
+        `paused` ones keep their turn in the lanes that no lock guards, as they can resume at once.
+        """
+        kept = Counter(lane for each in paused for lane in each.lanes & {_PRIVATE, _NONE})
         passed_over: list[Ticket] = []
         for ticket in sorted(queue[0] for queue in self._queues.values() if queue):
             ahead = running + [each for each in waiting if each < ticket]
             if len(ahead) >= self._at_once:
                 return None
-            load = Counter(lane for each in ahead + passed_over for lane in each.lanes)
+            load = kept + Counter(lane for each in ahead + passed_over for lane in each.lanes)
             if all(load[lane] < self._width(lane) for lane in ticket.lanes):
                 return self._queues[ticket.lanes].popleft()
             passed_over.append(ticket)

@@ -152,3 +152,19 @@ def test_closing_the_host_leaves_the_rest_of_a_batch_to_be_resumed(host, open_ho
     host.close()
     batch = open_host().tasks.batch(batch.id)
     assert (batch.active, batch.counts) == (False, {"cancelled": 1, "queued": 2})
+
+
+def test_a_paused_task_keeps_its_turn_on_private_resources(host, functions):
+    def pausing(run):
+        host.tasks.pause(run.task_id)
+        return briefly(run)
+
+    needs = [(pausing, ["own", "a"]), (briefly, ["own"]), (briefly, ["a"])]
+    batch = host.tasks.submit([functions.case(run, plugins=each) for run, each in needs])
+    paused, private, shared = tasks_of(host, batch)
+    host.get(Scheduler).start(batch.id)
+    eventually(lambda: host.tasks.summary(shared.id).finished)
+    assert host.tasks.summary(private.id).status == "queued"
+    host.tasks.resume(paused.id)
+    eventually(lambda: not host.tasks.batch(batch.id).active)
+    assert took_turns(tasks_of(host, batch)[:2])
