@@ -67,6 +67,8 @@ def convert(
             skipped.append(_left_out(grid, _))
     builder = _Builder(groupings, Layout.of(host), _)
     cases = [builder.case(grouping, rows) for grouping in groupings for rows in grouping.cases]
+    if builder.errors:
+        return SheetConversion([], mappings, [], [], builder.errors)
     return SheetConversion(cases, mappings, skipped, builder.warnings, [])
 
 
@@ -108,6 +110,7 @@ def _left_out(grid: Grid, _: Translate) -> SheetRemark:
 class _Builder:
     def __init__(self, groupings: Sequence[Grouping], layout: Layout, translate: Translate) -> None:
         self.warnings: list[SheetRemark] = []
+        self.errors: list[SheetRemark] = []
         self._layout, self._translate = layout, translate
         self._written = {each.text(rows[0], "id") for each in groupings for rows in each.cases}
         self._uses: Counter[str] = Counter()
@@ -119,10 +122,10 @@ class _Builder:
             """A field that some tools repeat on every step's row."""
             return "\n".join(dict.fromkeys(filter(None, source.own(rows, name))))
 
-        def warn(message: str, name: str, row: Row = first) -> None:
+        def warn(message: str, name: str) -> None:
             column = source.mapping.fields.get(name)
             at, header = source.mapping.at(name), column.header if column else ""
-            self.warnings.append(source.grid.remark(message, row, at, header))
+            self.warnings.append(source.grid.remark(message, first, at, header))
 
         parts = prompts.join_steps(
             {
@@ -147,9 +150,13 @@ class _Builder:
             warn(_("has no title, so it became '{title}'").format(title=title), "title")
         for row in rows:
             doubts = source.grid.doubts.get(row.number, {})
-            for name, column in source.mapping.fields.items() if doubts else ():
+            for column in source.mapping.fields.values() if doubts else ():
                 if (at := column.position - 1) in doubts:
-                    warn(f"'{excerpt(row.raw(at))}' {doubts[at]}", name, row)
+                    message = f"'{excerpt(row.raw(at))}' {doubts[at]}"
+                    heard = (
+                        self.errors if (row.number, at) in source.grid.rounded else self.warnings
+                    )
+                    heard.append(source.grid.remark(message, row, at, column.header))
         cells = {
             "id": case_id,
             "title": title,

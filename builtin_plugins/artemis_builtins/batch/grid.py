@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from attrs import field, frozen
@@ -50,6 +50,8 @@ class Grid:
     hidden: bool = False
     doubts: Mapping[int, Mapping[int, str]] = field(factory=dict)
     """By row and column, why a cell's text may not be what its author meant."""
+    rounded: Set[tuple[int, int]] = frozenset()
+    """The row and column of each doubtful number that is too long to have kept its digits."""
 
     def remark(
         self, message: str, row: Row | None = None, column: int | None = None, header: str = ""

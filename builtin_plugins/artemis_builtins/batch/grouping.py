@@ -13,6 +13,8 @@ _NOT_TESTS = ("precondition", "testset", "testplan", "testexecution")
 _SECTION_TITLE = re.compile(
     r"[一二三四五六七八九十]+[、.．].*|第.{1,3}(章|节|部分).*|【[^】]*】|.*模块"
 )
+_TOTALS = re.compile(r"(用例)?([合总總小共][计計]|[总總][数數]|汇总|统计)|(grand|sub)?totals?|sum")
+_FIGURE = re.compile(r"共?\s*[\d.,]+\s*(%|[条條个個项項]|cases?|tests?)?|=.*")
 
 
 class Grouping:
@@ -70,6 +72,8 @@ class Grouping:
             return _("of the type '{kind}', not a test").format(kind=self.text(row, "kind"))
         filled = row.filled()
         content = [self._at[name] for name in _CONTENT if name in self._at]
+        if filled and filled[0] not in content and _is_totals(row, filled):
+            return _("a row of totals")
         if any(at in content for at in filled):
             # A step's cell may be merged with its neighbour; a heading starts at the left edge.
             starts_left = filled[0] == self.mapping.columns[0].position - 1
@@ -101,3 +105,10 @@ class Grouping:
             or (step.isdecimal() and step.lstrip("0") not in ("", "1"))
             or (self._has_ids and case_id in ("", self.text(first, "id")))
         )
+
+
+def _is_totals(row: Row, filled: list[int]) -> bool:
+    label, *figures = filled
+    return bool(figures and _TOTALS.fullmatch(header_key(row.raw(label)))) and all(
+        _FIGURE.fullmatch(row.text(at)[:100]) for at in figures
+    )

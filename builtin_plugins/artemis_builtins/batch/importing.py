@@ -30,12 +30,14 @@ from artemis_builtins.batch.remarks import SheetRemark, Translate, Unreadable, e
 from artemis_hookspecs import Case, HostAPI, InputError, OriginalCase, hooks
 
 NOTES_HEADING = "ARTEMIS Host"
+_CLOSING_NOTES = 2
 _ORIGINAL_KEYS = tuple(column.key for column in ORIGINAL)
 _ONLY_FOR_PEOPLE = ("title", *_ORIGINAL_KEYS)
 _MAY_GO_ON = ("prompt", *_ORIGINAL_KEYS)
 _MOST_STRAY_CELLS_NAMED = 3
 _PLUGIN_ID = re.compile(r"[^\s,;、]+")
-_ROUNDS = re.compile(r"([0-9]{1,4})(?:[.,]0*)?")
+# Three zeros after a comma or a point may be a thousand.
+_ROUNDS = re.compile(r"([0-9]{1,4})(?:[.,]0{0,2})?")
 _Options = tuple[str, str, tuple[str, ...], int]
 
 
@@ -58,12 +60,23 @@ def check(host: HostAPI, name: str, content: bytes, _: Translate = str) -> Sheet
     for grid in grids:
         if not grid.rows:
             continue
-        if grid.hidden:
+        header = find_header(grid.rows, _named_columns)
+        if grid.hidden and header and any(map(_could_be_case, grid.rows)):
+            found = True
+            message = _("is hidden but holds cases; unhide it to run them, or delete it")
+            book.errors.append(grid.remark(message))
+        elif grid.hidden:
             book.warnings.append(grid.remark(_("is hidden, so it was not read")))
-        elif header := find_header(grid.rows, _named_columns):
+        elif header:
             found = True
             _Table(book, grid, header).read()
-        elif not grid.rows[0].raw(0).startswith(NOTES_HEADING):
+        elif row := next(filter(_could_be_case, rows := _without_notes(grid.rows)), None):
+            message = _(
+                "looks like a case, but the sheet has no header row; copy the header to its top, "
+                "or hide the sheet if it holds no cases: {text}"
+            )
+            book.errors.append(grid.remark(message.format(text=row.excerpt()), row))
+        elif rows:
             book.warnings.append(grid.remark(_("has no header row, so it was not read")))
     if not found:
         message = _(
@@ -104,6 +117,25 @@ def _device(text: str) -> str:
 
 def _named_columns(row: Row) -> int:
     return len({BY_HEADER.get(header_key(cell)) for cell in row.cells if cell} - {None})
+
+
+def _could_be_case(row: Row) -> bool:
+    """It has the cells that a case needs, and is neither a header nor a cover's `Version: 2`."""
+    texts = [text for text in map(tidy, row.cells) if text]
+    return (
+        len(texts) >= len(REQUIRED)
+        and not texts[0].endswith((":", "："))
+        and _named_columns(row) < len(REQUIRED)
+    )
+
+
+def _without_notes(rows: Sequence[Row]) -> Sequence[Row]:
+    """The template's notes are a heading, a row for each column, and a few closing rows."""
+    if rows[0].raw(0).startswith(NOTES_HEADING):
+        columns = [at for at, row in enumerate(rows) if header_key(row.raw(0)) in BY_HEADER]
+        if columns:
+            return rows[columns[-1] + 1 + _CLOSING_NOTES :]
+    return rows
 
 
 class _Book:
@@ -189,7 +221,14 @@ class _Table:
                 continue
             repeats_header = row.raw(id_at) == header.raw(id_at) and _named_columns(row) > 2
             is_section = row.banner and id_at not in row.inherited
-            if row.number < header.number or is_section or repeats_header:
+            is_above = row.number < header.number
+            if is_above and row.text(self._at.get("prompt")) and _could_be_case(row):
+                message = _(
+                    "looks like a case, but is above the header; move it below, or delete it: "
+                    "{text}"
+                )
+                self._errors.append(self._grid.remark(message.format(text=row.excerpt()), row))
+            elif is_above or is_section or repeats_header:
                 message = _("was taken as a heading, not a case: {text}")
                 self._book.warnings.append(
                     self._grid.remark(message.format(text=row.excerpt()), row)
@@ -262,7 +301,8 @@ class _Table:
             doubts = self._grid.doubts.get(row.number, {})
             for key, at in self._at.items():
                 if at in doubts:
-                    heard = self._book.warnings if key in _ONLY_FOR_PEOPLE else self._errors
+                    kept = key in _ONLY_FOR_PEOPLE and (row.number, at) not in self._grid.rounded
+                    heard = self._book.warnings if kept else self._errors
                     heard.append(self._remark(f"'{excerpt(row.raw(at))}' {doubts[at]}", row, at))
 
     def _options(self, cells: tuple[str, ...], row: Row) -> _Options:

@@ -11,6 +11,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 from zipfile import ZipFile
@@ -30,6 +31,7 @@ Cell = tuple[int, int]
 _LITERAL = r'((?:"[^"]*"|\\.|_.|[-_ ])*)'
 _SPELLING = re.compile(rf"{_LITERAL}(0+)(?:\.(0+))?(%?){_LITERAL}")
 _BUILT_IN_FORMATS = {"2": "0.00", "9": "0%", "10": "0.00%"}
+_SIXTEEN_DIGITS = 10**15
 _UNCALCULATED = re.compile(rb"</f>\s*(?:</c>|<v\s*/>|<v></v>)")
 
 
@@ -104,6 +106,8 @@ def _rows(
                 continue
             if kind is float or kind is int:
                 cells[column] = _number(value, formats.get((number, column)))
+                if abs(value) >= _SIXTEEN_DIGITS:
+                    doubts.append((column, "digits"))
             elif kind is bool:
                 cells[column] = str(value).upper()
             else:
@@ -125,11 +129,13 @@ def _with_formulas(
 
 
 def _number(value: float, number_format: str | None) -> str:
+    # A spreadsheet shows 15 digits. Any further ones come from the binary form, not the author.
+    shown = f"{value:.15g}"
     if not (spelling := number_format and _SPELLING.fullmatch(number_format)):
-        return str(int(value)) if value % 1 == 0 else f"{value:.15g}"
+        return str(int(Decimal(shown))) if value % 1 == 0 else shown
     before, digits, decimals, percent, after = spelling.groups("")
     width = len(digits) + (len(decimals) + 1 if decimals else 0)
-    figure = f"{value * (100 if percent else 1):0{width}.{len(decimals)}f}"
+    figure = f"{Decimal(shown) * (100 if percent else 1):0{width}.{len(decimals)}f}"
     return _literal(before) + figure + percent + _literal(after)
 
 

@@ -29,6 +29,10 @@ _REFUSALS = {
 _DOUBTS = {
     "error": N_("holds a spreadsheet error; mend its formula, or enter it as text"),
     "date": N_("is stored as a date or time; format the cell as text and type it again"),
+    "digits": N_(
+        "is a number of more than 15 digits, and a spreadsheet keeps only 15; format the cell as "
+        "text and type it again"
+    ),
     "formula": N_(
         "holds a formula that was never calculated; save the file in a spreadsheet, or enter it "
         "as text"
@@ -41,10 +45,11 @@ def read_workbook(content: bytes, _: Translate) -> list[Grid]:
     name, hidden, count, reason = "", False, 0, "sprawling"
     rows: list[Row] = []
     doubts: dict[int, dict[int, str]] = {}
+    rounded: set[tuple[int, int]] = set()
     for record in _records(content):
         match record:
             case ["sheet", name, hidden]:
-                rows, doubts = [], {}
+                rows, doubts, rounded = [], {}, set()
             case ["rows", some]:
                 if (count := count + len(some)) > MAX_ROWS:
                     break
@@ -52,11 +57,12 @@ def read_workbook(content: bytes, _: Translate) -> list[Grid]:
                     rows.append(Row(number, cells))
                     if doubtful:
                         doubts[number] = {column: _(_DOUBTS[why]) for column, why in doubtful}
+                        rounded.update((number, at) for at, why in doubtful if why == "digits")
             case ["merged", ranges]:
                 rows = sorted(row for row in rows if any(map(str.strip, row.cells)))
                 if not _spread_merged(rows, ranges):
                     break
-                grids.append(Grid(name, rows, hidden, doubts))
+                grids.append(Grid(name, rows, hidden, doubts, rounded))
             case ["refused", reason]:
                 break
             case ["done"]:

@@ -219,3 +219,13 @@ def test_a_quoted_step_with_half_a_character_does_not_break_the_result(post, rea
     old = as_csv([["title", "steps_actions"], ["t", '1. "a\\ud83db"']])
     assert post("conversion", old)["cases"][0]["prompt"].endswith("1. a\ufffdb")
     assert read(post("converted", old))[0].prompt.endswith("1. a\ufffdb")
+
+
+@pytest.mark.parametrize("totals", [["合计", "", 3], ["", "Total:", "", "3 cases"]])
+def test_a_row_of_totals_is_listed_as_no_case(post, totals):
+    header = ["序号", "所属模块", "测试点", "操作描述", "预期输出"]
+    rows = [header, [1, "购物车", "合计", "加入商品"], ["", "", "", "合计", 30], totals]
+    result = post("conversion", as_xlsx(rows), "a.xlsx")
+    assert [case["rows"] for case in result["cases"]] == [[2, 3]]
+    (skipped,) = result["skipped"]
+    assert (skipped["row"], skipped["message"].partition(":")[0]) == (4, "a row of totals")

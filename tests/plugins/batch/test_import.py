@@ -9,6 +9,11 @@ from tests.plugins.batch.sheets import SEVEN, TEN, as_csv, as_xlsx, merging
 from tests.support.packages import plugin
 
 FULL_ROW = ["A-1", "保存", "保存一条便签", "", "", "", "", "已登录", "点击保存", "保存成功"]
+COVER = [["Release 2"], ["Author", "QA"], ["版本：", "2", "日期：", "周一"]]
+
+
+def hide(sheet):
+    sheet.sheet_state, sheet.parent.active = "hidden", 1
 
 
 def test_blank_cells_take_the_defaults_and_filled_ones_are_read_as_people_type_them(read):
@@ -172,11 +177,40 @@ def test_rows_under_one_merged_id_cannot_be_two_cases(refusal):
 
 
 def test_every_visible_case_sheet_is_read_and_the_others_are_named(post):
-    def hide(sheet):
-        sheet.sheet_state, sheet.parent.active = "hidden", 1
-
     sheets = {name: [SEVEN, [name, "t", "p"]] for name in ("one", "two")}
-    content = as_xlsx([SEVEN, ["old", "t", "p"]], hide, cover=[["Release 2"]], **sheets)
+    content = as_xlsx([["lists", "for", "menus"]], hide, cover=COVER, **sheets)
     result = post("check", content, "a.xlsx")
     assert [case["id"] for case in result["cases"]] == ["one", "two"]
     assert [each["sheet"] for each in result["warnings"] if each["sheet"]] == ["用例", "cover"]
+
+
+@pytest.mark.parametrize("top", [["支付用例"], ["ARTEMIS Host · 支付"]])
+def test_a_sheet_of_cases_without_a_header_refuses_the_file(refusal, top):
+    (line,) = refusal(as_xlsx([SEVEN, ["A", "t", "p"]], 支付=[top, ["B", "t", "p"]]))
+    assert line.startswith("cases.xlsx: sheet '支付', row 2: looks like a case")
+    assert "copy the header" in line
+
+
+def test_cases_above_the_header_or_in_a_hidden_sheet_refuse_the_file(refusal):
+    more = [*COVER, ["B", "t", "p"], SEVEN, ["C", "t", "p"]]
+    hidden, above = refusal(as_xlsx([SEVEN, ["A", "t", "p"]], hide, more=more))
+    assert "sheet '用例': is hidden but holds cases" in hidden
+    assert "sheet 'more', row 4: looks like a case, but is above the header" in above
+
+
+def test_a_number_too_long_to_keep_its_digits_is_refused_and_none_are_invented(refusal, post):
+    rows = [["A", "t", 1.10101199003071e17], ["B", 10**15, 10**15 - 1]]
+    content = as_xlsx([SEVEN, *rows])
+    prompt, title = refusal(content)
+    assert "row 2, column C (任务提示词): '110101199003071000' is a number of more than" in prompt
+    assert "format the cell as text" in prompt
+    assert "row 3, column B" in title
+    converted = post("conversion", content, "a.xlsx")
+    assert converted["cases"] == []
+    assert [(each["row"], each["column"]) for each in converted["errors"]] == [(2, "C"), (3, "B")]
+
+
+@pytest.mark.parametrize("rounds", ["1,000", "1.000", "１，０００"])
+def test_a_thousand_rounds_are_not_one(refusal, rounds):
+    (line,) = refusal(as_csv([SEVEN, ["A", "t", "p", "", "", "", rounds]]))
+    assert f"from 1 to 100, not '{rounds}'" in line
