@@ -14,6 +14,7 @@ from artemis_hookspecs import Cell, Label, ReportFile
 # A spreadsheet reads `_x0041_` as "A" unless its first underscore is spelt in the same way.
 _LOOKS_ESCAPED = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 _LINE_HEIGHT = 17
+_TALLEST_ROW = 409  # Excel allows no more.
 _INK = "1E3A5F"
 _LOOKS: Mapping[str, Mapping[str, Any]] = {
     "plain": {},
@@ -31,7 +32,7 @@ _LOOKS: Mapping[str, Mapping[str, Any]] = {
 }
 
 
-def height_for(texts_and_widths: Iterable[tuple[str, int]], most_lines: int) -> int | None:
+def height_for(texts_and_widths: Iterable[tuple[str, int]]) -> int | None:
     """The points that wrapped text needs, or None for one line. Not every program works it out."""
     count = 1
     for text, width in texts_and_widths:
@@ -39,7 +40,7 @@ def height_for(texts_and_widths: Iterable[tuple[str, int]], most_lines: int) -> 
             # In this encoding a Chinese character takes two bytes, as it takes two columns.
             lengths = (len(line.encode("gb18030")) for line in text.split("\n"))
             count = max(count, sum(max(length - 1, 0) // width + 1 for length in lengths))
-    return min(count, most_lines) * _LINE_HEIGHT if count > 1 else None
+    return min(count * _LINE_HEIGHT, _TALLEST_ROW) if count > 1 else None
 
 
 class Cells:

@@ -10,7 +10,6 @@ from artemis_builtins.excel.cells import Cells, height_for
 from artemis_hookspecs import Block, Cell, Chart, Facts, Label, Report, Text
 
 _WIDTHS = {"A": 26, "B": 62}
-_MOST_LINES = 24
 _HEADING_HEIGHT = 28
 
 
@@ -27,9 +26,7 @@ def draw_summary(sheet: Any, report: Report, notes: Sequence[str]) -> None:
             sheet.row_dimensions[rows].height = _HEADING_HEIGHT
         elif len(row) == 1:
             sheet.merged_cells.add(f"A{rows}:B{rows}")
-            sheet.row_dimensions[rows].height = height_for(
-                [(str(row[0]), sum(_WIDTHS.values()))], _MOST_LINES
-            )
+            sheet.row_dimensions[rows].height = height_for([(str(row[0]), sum(_WIDTHS.values()))])
         sheet.append([cells.text(str(it), look) if look else cells.of(it) for it in row])
 
     append(report.title, look="title")

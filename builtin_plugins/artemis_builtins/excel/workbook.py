@@ -18,7 +18,6 @@ from artemis_builtins.excel.summary import draw_summary
 from artemis_hookspecs import Cell, Listing, Report, ReportFile
 
 MOST_ROWS = 1_048_576
-_MOST_LINES = 12
 
 
 def write_workbook(report: Report, file: BinaryIO) -> None:
@@ -80,7 +79,7 @@ class _Table:
         self.rows += 1
         filled = zip(cells, self._widths, strict=True)
         texts = ((cell.value, width) for cell, width in filled if cell and cell.data_type == "s")
-        if height := height_for(texts, _MOST_LINES):
+        if height := height_for(texts):
             self._sheet.row_dimensions[self.rows].height = height
         self._sheet.append(cells)
         self._sheet.row_dimensions.pop(self.rows, None)

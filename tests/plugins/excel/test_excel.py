@@ -126,3 +126,12 @@ def test_libreoffice_reads_any_text_as_the_text_it_is(stage, tmp_path):
     assert shown == list(texts.values())
     assert "24000 characters left out" in long
     assert len(long.encode("utf-16-le")) // 2 <= 32_767
+
+
+def test_text_of_many_lines_wraps_in_a_row_as_tall_as_it_needs_or_excel_allows(stage):
+    scripts = {str(lines): "\n".join(["- wait: 0"] * lines) for lines in (3, 20, 200)}
+    stage.extra = [Section("extra", "Extra", [Facts(scripts)])]
+    rows = sheet_rows(exported(stage, stage.run(lambda _run: None), "xlsx"), "Details")
+    cells = [row["Content"] for row in rows if row["Section"].value == "Extra"]
+    assert all(cell.alignment.wrap_text for cell in cells)
+    assert [cell.parent.row_dimensions[cell.row].height for cell in cells] == [51, 340, 409]
