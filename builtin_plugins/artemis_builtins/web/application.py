@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 
 from artemis_builtins.web.access import Gate
+from artemis_builtins.web.body_limit import BodyLimit
 from artemis_builtins.web.console import route_builder
 from artemis_builtins.web.failures import failure_handler
 from artemis_builtins.web.headers import SecurityHeaders
@@ -17,8 +18,6 @@ from artemis_builtins.web.openapi import description_route
 from artemis_builtins.web.server import listen, run_until_interrupted
 from artemis_hookspecs import ArtemisError, HostAPI, InputError, hooks
 from artemis_hookspecs.web import AsgiApp
-
-BODY_LIMIT = 8 * 1024 * 1024
 
 
 class Application:
@@ -34,9 +33,11 @@ class Application:
         return SecurityHeaders(
             Starlette(
                 routes=[*routes, description_route(routes)],
-                middleware=[Middleware(Gate, token=token, allowed_hosts=hosts, refuse=fail)],
+                middleware=[
+                    Middleware(Gate, token=token, allowed_hosts=hosts, refuse=fail),
+                    Middleware(BodyLimit, refuse=fail),
+                ],
                 exception_handlers={ArtemisError: fail, HTTPException: fail, Exception: fail},
-                max_body_size=BODY_LIMIT,
             )
         )
 

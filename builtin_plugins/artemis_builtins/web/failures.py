@@ -7,6 +7,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from artemis_builtins.web.addresses import own_path
+from artemis_builtins.web.body_limit import MOST_MIB
 from artemis_builtins.web.rendering import TEMPLATES, Templates
 from artemis_hookspecs import (
     ArtemisError,
@@ -35,6 +36,8 @@ def failure_handler(templates: Templates) -> Callable[[Request, Exception], Resp
 
 def _describe(error: Exception) -> tuple[int, str, str]:
     match error:
+        case HTTPException(status_code=413):
+            return 413, "too_large", f"The request is over {MOST_MIB} MiB. Send a smaller one."
         case HTTPException():
             return error.status_code, _HTTP_CODES.get(error.status_code, "refused"), error.detail
         case NotFoundError():

@@ -1,11 +1,11 @@
 """Finding tasks: the filters of the history list, and a task's neighbours in a list."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
 from attrs import evolve
 
-from artemis_hookspecs import FINISHED, Judgement, Neighbours, Status, Task, TaskFilter, Tasks
+from artemis_hookspecs import Judgement, Neighbours, Status, Task, TaskFilter, Tasks
 
 FILTERS: Mapping[str, Mapping[str, Any]] = {
     "q": {
@@ -36,38 +36,50 @@ def is_failure(task: Task) -> bool:
     return task.status in ("failed", "interrupted")
 
 
+def in_execution_order(tasks: Tasks, batch_id: str) -> list[Task]:
+    """A batch's tasks as they started. Those that never did come last, as they were queued."""
+    queued = tasks.list(TaskFilter(batch_id=batch_id), oldest_first=True)
+    return sorted(queued, key=lambda task: (task.started_at is None, task.started_at or 0))
+
+
 def neighbours_in_batch(tasks: Tasks, task: Task) -> Neighbours | None:
     if task.batch_id is None:
         return None
-    where, _ = _surrounding_list(task, TaskFilter())
-    earlier = tasks.count(evolve(where, after=task.id))
-    previous, following = adjacent(tasks, task, where)
-    position = earlier + 1 if task.finished else None
-    return Neighbours("batch", position, tasks.count(where), previous, following)
+    earlier, later = _finished_around(task, in_execution_order(tasks, task.batch_id))
+    return Neighbours(
+        "batch",
+        len(earlier) + 1 if task.finished else None,
+        len(earlier) + task.finished + len(later),
+        earlier[-1].id if earlier else None,
+        later[0].id if later else None,
+    )
 
 
 def adjacent(tasks: Tasks, task: Task, history: TaskFilter) -> tuple[str | None, str | None]:
-    """The ids before and after a task: in its batch, or else in the history list."""
-    where, oldest_first = _surrounding_list(task, history)
+    """The ids before and after a task in the history list, which has the newest first."""
 
-    def nearest(direction: bool) -> str | None:
-        found = tasks.list(evolve(where, after=task.id), limit=1, oldest_first=direction)
+    def nearest(newer: bool) -> str | None:
+        found = tasks.list(evolve(history, after=task.id), limit=1, oldest_first=newer)
         return found[0].id if found else None
 
-    return nearest(not oldest_first), nearest(oldest_first)
+    return nearest(newer=True), nearest(newer=False)
 
 
 def next_failure(tasks: Tasks, task: Task, history: TaskFilter) -> Task | None:
-    where, oldest_first = _surrounding_list(task, history)
-    while later := tasks.list(evolve(where, after=task.id), limit=200, oldest_first=oldest_first):
+    """In the task's batch, or else in the history list."""
+    if task.batch_id is not None:
+        _, rest = _finished_around(task, in_execution_order(tasks, task.batch_id))
+        return next(filter(is_failure, rest), None)
+    while later := tasks.list(evolve(history, after=task.id), limit=200):
         if found := next(filter(is_failure, later), None):
             return found
         task = later[-1]
     return None
 
 
-def _surrounding_list(task: Task, history: TaskFilter) -> tuple[TaskFilter, bool]:
-    """The list that a task is stepped through, and whether it has the oldest first."""
-    if task.batch_id is None:
-        return history, False
-    return TaskFilter(batch_id=task.batch_id, status=FINISHED), True
+def _finished_around(task: Task, ordered: Sequence[Task]) -> tuple[list[Task], list[Task]]:
+    place = next((index for index, each in enumerate(ordered) if each.id == task.id), len(ordered))
+    return (
+        [each for each in ordered[:place] if each.finished],
+        [each for each in ordered[place + 1 :] if each.finished],
+    )

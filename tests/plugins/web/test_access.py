@@ -128,8 +128,8 @@ def test_an_attachment_can_never_run_as_a_page(stage, api):
 
 def test_a_body_past_the_limits_is_refused(api):
     megabyte = b" " * 2**20
-    assert api.post("/api/tasks", content=megabyte * 8 + b"1").status_code == 413
-    assert api.post("/api/tasks", content=iter([megabyte] * 9)).status_code == 413
+    for body in (megabyte * 8 + b"1", iter([megabyte] * 9)):
+        assert refusal(api.post("/api/tasks", content=body)) == (413, "too_large")
     for body in (b"[" * 10**6, b'{"prompt": NaN}', b"\xff", b"", b"1" * 5000):
         assert refusal(api.post("/api/tasks", content=body)) == (422, "invalid_request")
     assert len(api.post("/api/tasks", json={"prompt": "x" * 10**6}).content) < 500

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from artemis_hookspecs import CallError, Case, Receipt, Resources, Runner, Setting, Verdict
-from tests.support.browser import TOKEN, serving, visiting
+from tests.support.browser import NARROW, TOKEN, serving, visiting
 from tests.support.console import CONSOLE, running
 from tests.support.packages import plugin
 from tests.support.staged_runs import picture
@@ -119,6 +119,9 @@ def test_the_queue_shows_the_latest_picture_and_pauses_resumes_and_cancels(page,
             button(page, action).click()
             expect(page.locator("main .badge")).to_have_text(status)
         button(page, "Cancel").click()
+        expect(page.get_by_role("dialog")).to_contain_text("Cancel “Staged”?")
+        assert host.tasks.summary(task.id).status == "running"
+        button(page.get_by_role("dialog"), "Cancel").click()
         expect(page.get_by_text("Nothing is running")).to_be_visible()
     assert host.tasks.summary(task.id).status == "cancelled"
 
@@ -175,3 +178,62 @@ def test_settings_refuse_a_bad_value_and_switch_packages(page, host):
     expect(page.get_by_role("alert")).to_contain_text("run.parallel")
     assert host.settings.get("run.parallel") == 4
     assert [package.id for package in host.packages.enabled()] == ["stage"]
+
+
+def test_saving_one_setting_keeps_the_edits_to_others(page, host):
+    page.goto("/settings")
+    page.get_by_label("language").select_option("zh")
+    parallel = page.locator("li", has=page.get_by_label("run.parallel"))
+    parallel.get_by_role("textbox").fill("2")
+    button(parallel, "Save").click()
+    expect(button(parallel, "Restore default")).to_be_visible()
+    assert host.settings.get("run.parallel") == 2
+    parallel.get_by_role("textbox").fill("3")
+    review = page.locator("li", has_text="task-review")
+    button(review, "Disable").click()
+    expect(button(review, "Enable")).to_be_visible()
+    expect(page.get_by_label("language")).to_have_value("zh")
+    expect(parallel.get_by_role("textbox")).to_have_value("3")
+
+
+@pytest.mark.parametrize("extensions", [[PROMPTS]])
+def test_an_untouched_recording_box_leaves_a_case_files_setting(page, host):
+    page.goto("/new")
+    expect(page.get_by_text("also captures whatever else is visible")).to_be_visible()
+    page.get_by_role("radio", name="Case file").check()
+    content = b"settings: {recording.enabled: true}\ncases: [{id: R, title: R, steps: [{wait: 0}]}]"
+    upload = {"name": "r.yaml", "mimeType": "text/yaml", "buffer": content}
+    page.get_by_label("Choose a case file").set_input_files(upload)
+    button(page, "Start").click()
+    page.wait_for_url("**/batches/*")
+    assert host.tasks.get(host.tasks.list()[0].id).case.settings == {"recording.enabled": "true"}
+
+
+def test_a_batch_is_reviewed_in_the_order_it_ran(page, api, stage, host):
+    batch, tasks = stage.batch(*[stage.ending("failed")] * 4, ran=0)
+    host.tasks.skip(tasks[0].id)
+    ids = [tasks[index].id for index in (3, 1, 2, 0)]
+    for task_id in ids[:3]:
+        host.tasks.execute(task_id)
+    places = [api.get(f"/api/task-extensions/{each}").json()["navigation"] for each in ids]
+    assert [place["position"] for place in places] == [1, 2, 3, 4]
+    assert [place["next"] for place in places] == [*ids[1:], None]
+    page.goto(f"/batches/{batch.id}")
+    page.get_by_role("link", name="Start reviewing").click()
+    page.wait_for_url(f"**/{ids[0]}")
+    button(page, "Next failure").click()
+    page.wait_for_url(f"**/{ids[1]}")
+
+
+def test_resources_do_not_claim_that_nothing_runs(page):
+    page.goto("/resources")
+    expect(page.locator("#held")).to_contain_text("private desktop is not listed here")
+
+
+def test_the_menus_fit_a_phone(page, stage):
+    batch, _ = stage.batch(stage.ending("failed"))
+    page.set_viewport_size(NARROW)
+    page.goto(f"/batches/{batch.id}")
+    page.get_by_text("More").click()
+    for control in (page.get_by_role("link", name="Settings"), button(page, "Run failures again")):
+        expect(control).to_be_in_viewport(ratio=0.99)

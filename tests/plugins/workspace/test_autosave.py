@@ -260,3 +260,21 @@ def test_reading_never_writes(page, host, api, tasks):
         form.press("Next")
         page.wait_for_url(f"**/{tasks[1].id}")
     assert form.sent == []
+
+
+def test_a_digit_in_the_reverification_form_does_not_choose_in_the_review(form):
+    for key in ("r", "1", "Tab", "1"):
+        form.page.keyboard.press(key)
+        assert form.passed.get_attribute("aria-pressed") == "false"
+    assert form.sent == []
+
+
+def test_discarding_after_a_lost_reply_shows_what_the_server_kept(form, saved):
+    form.page.route(SAVES, lose_the_reply, times=1)
+    form.passed.click()
+    form.reaches("failed")
+    form.press("Discard my changes")
+    form.reaches("saved")
+    expect(form.passed).to_have_attribute("aria-pressed", "true")
+    assert saved()["values"]["execution_accuracy"] == "通过"
+    assert len(form.sent) == 1

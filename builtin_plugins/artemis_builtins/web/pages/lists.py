@@ -6,11 +6,11 @@ from typing import Any, Generic, TypeVar
 from attrs import evolve, frozen
 
 from artemis_builtins.web.api.downloads import report_formats
-from artemis_builtins.web.history import FILTERS, task_filter
+from artemis_builtins.web.history import FILTERS, in_execution_order, task_filter
 from artemis_builtins.web.operations import read_query
 from artemis_builtins.web.pictures import Shot, step_pictures
 from artemis_builtins.web.rendering import TEMPLATES
-from artemis_hookspecs import FINISHED, HostAPI, Page, Resources, Step, Task, TaskFilter
+from artemis_hookspecs import HostAPI, Page, Resources, Step, Task, TaskFilter
 
 T = TypeVar("T")
 
@@ -53,11 +53,10 @@ class ListPages:
         self._tasks.recover()
         batch = self._tasks.batch(page.request.path_params["batch_id"])
         filters = read_query(FILTERS, page.request.query_params)
-        finished = TaskFilter(batch_id=batch.id, status=FINISHED)
         return page.render(
             TEMPLATES / "batch.html",
             batch=batch,
-            first=self._tasks.list(finished, limit=1, oldest_first=True),
+            first=[task for task in in_execution_order(self._tasks, batch.id) if task.finished][:1],
             formats=report_formats(self._host),
             **self._found(page, filters, batch.id),
         )

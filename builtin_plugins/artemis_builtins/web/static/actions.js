@@ -1,6 +1,6 @@
 // Buttons and forms with `data-call="METHOD address"`, and menus.
 
-import { call, notifyError } from "./api.js";
+import { call, fetchPage, notifyError } from "./api.js";
 import { leave, saveAll } from "./leaving.js";
 
 function confirmed(button) {
@@ -19,12 +19,32 @@ async function send(element, body) {
   return element.dataset.then?.replace("{id}", reply.id);
 }
 
+function isEdited(field) {
+  if (!field.options) return field.value !== field.defaultValue;
+  return [...field.options].some((option) => option.selected !== option.defaultSelected);
+}
+
+/** Reloading would lose edits in the other `[data-separate]` parts, so then one is redrawn. */
+async function showResult(control, destination) {
+  const part = control.closest("[data-separate]");
+  const fields = [...document.querySelectorAll("[data-separate] :is(input, select)")];
+  if (!part || !fields.some((field) => !part.contains(field) && isEdited(field))) {
+    return leave(destination);
+  }
+  const fresh = (await fetchPage(location.href)).getElementById(part.id);
+  part.replaceWith(fresh);
+  if (document.activeElement === document.body) {
+    fresh.querySelector("button")?.focus({ preventScroll: true });
+  }
+}
+
 async function press(button) {
   if (button.dataset.confirm && !(await confirmed(button))) return;
   if (!(await saveAll())) return;
   button.disabled = true;
   try {
-    await leave(await send(button, button.dataset.body && JSON.parse(button.dataset.body)));
+    const body = button.dataset.body && JSON.parse(button.dataset.body);
+    await showResult(button, await send(button, body));
   } catch (error) {
     notifyError(error);
     button.disabled = false;
@@ -40,7 +60,7 @@ export async function submit(form, work) {
   try {
     const destination = await work();
     form.dataset.sent = "";
-    await leave(destination);
+    await showResult(form, destination);
   } catch (error) {
     alert.textContent = error.message;
     alert.hidden = false;

@@ -5,6 +5,7 @@ import { address, asBase64, call } from "./api.js";
 
 const form = document.getElementById("new-task");
 const fields = form.elements;
+let recordingChosen = false;
 
 function showSource() {
   for (const part of form.querySelectorAll("[data-source]")) {
@@ -17,7 +18,8 @@ function showSource() {
 async function start() {
   const { source, file, ...options } = Object.fromEntries(new FormData(form));
   options.plugins = new FormData(form).getAll("plugins");
-  options.record = fields.record?.checked;
+  // A box that was left alone must not override a case file's own setting.
+  options.record = recordingChosen ? fields.record.checked : undefined;
   if (source === "prompt") {
     const task = await call("POST", address("/api/tasks"), options);
     return address(`/tasks/${task.id}`);
@@ -29,6 +31,9 @@ async function start() {
 
 for (const choice of fields.source) choice.addEventListener("change", showSource);
 showSource();
+fields.record?.addEventListener("change", () => {
+  recordingChosen = true;
+});
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   submit(form, start);

@@ -12,6 +12,12 @@ function element(name, ...content) {
   return made;
 }
 
+/** A form's buttons save something, so their keys rest while the focus is in another form. */
+function isForAnotherForm(control, focused) {
+  const current = focused.closest("form, details[open]:has(> form)");
+  return control.matches("form button") && current !== null && !current.contains(control);
+}
+
 function showHelp() {
   const rows = controls().flatMap((control) => [
     element("dt", element("kbd", control.ariaKeyShortcuts)),
@@ -42,8 +48,9 @@ document.addEventListener("keydown", (event) => {
   if (event.key === " " && event.target.matches("button, summary, input")) return;
   const key = event.key === " " ? "space" : event.key.toLowerCase();
   const control = controls().find((each) => each.ariaKeyShortcuts.toLowerCase() === key);
+  if (!control || isForAnotherForm(control, event.target)) return;
   // Holding a key must not flip a switch back and forth.
-  if (!control || (event.repeat && control.matches("[aria-pressed], [aria-expanded]"))) return;
+  if (event.repeat && control.matches("[aria-pressed], [aria-expanded]")) return;
   event.preventDefault();
   if (control.matches(TEXT_FIELD)) {
     control.dispatchEvent(new Event("reveal", { bubbles: true }));

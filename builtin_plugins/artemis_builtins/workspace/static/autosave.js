@@ -13,6 +13,8 @@ function newRequestId() {
   return "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, digit);
 }
 
+const isRefusal = (error) => error?.status >= 400 && error.status < 500;
+
 export class Autosave extends EventTarget {
   /** Saved values that differ from unsaved input, by field, until the user decides. */
   clashes = new Map();
@@ -57,7 +59,11 @@ export class Autosave extends EventTarget {
 
   /** Resolves to whether everything is saved. */
   save() {
-    this.#sending ??= this.#sendAll().finally(() => {
+    return this.#alone(() => this.#sendAll());
+  }
+
+  #alone(work) {
+    this.#sending ??= work().finally(() => {
       this.#sending = null;
     });
     return this.#sending;
@@ -89,7 +95,7 @@ export class Autosave extends EventTarget {
 
   /** A request that was refused, and so saved nothing, makes way for changed input. */
   #dropIfSuperseded() {
-    const refused = this.error?.status >= 400 && this.error.status < 500 && !this.inConflict;
+    const refused = isRefusal(this.error) && !this.inConflict;
     if (!refused || JSON.stringify(this.#request?.values) === JSON.stringify(this.changes)) {
       return false;
     }
@@ -121,10 +127,26 @@ export class Autosave extends EventTarget {
 
   /** The way out when a save cannot succeed. */
   discard() {
-    this.values = { ...this.stored.values };
+    return this.#alone(() => this.#returnToSaved());
+  }
+
+  // A save whose reply was lost may have been stored, so only the server knows what is saved.
+  async #returnToSaved() {
+    const [known, givenUp] = [this.stored, { ...this.values }];
+    let latest = known;
+    try {
+      const signal = AbortSignal.timeout(REPLY_TIMEOUT_MS);
+      latest = this.#own(await call("GET", this.source, undefined, { signal }));
+    } catch (error) {
+      if (!isRefusal(error)) {
+        this.error = error;
+        return this.#report("failed");
+      }
+    }
     this.clashes.clear();
-    this.#merge(this.stored, this.values);
-    this.#settle("untouched");
+    this.#merge({ ...latest, values: { ...known.values, ...latest.values } }, givenUp);
+    if (this.unsaved) return this.#settle("restored");
+    return this.#settle(latest.revision === known.revision ? "untouched" : "saved");
   }
 
   decide(id, value) {
