@@ -20,9 +20,9 @@ _SECURITY_ADVICE = "; on some phones, turn on 'USB debugging (Security settings)
 class Failed(Exception):
     """The phone answered that it did not do something."""
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, *, reobserve: bool = False) -> None:
         super().__init__(message)
-        self.error = CallError(code, message)
+        self.error = CallError(code, message, reobserve=reobserve)
 
 
 def delivered(summary: str) -> Receipt:
@@ -67,11 +67,14 @@ class Action:
         assert self._before
         if not (box := self._before.shown(control.box)):
             raise Refused("control_unreachable", "the control is off the screen", reobserve=True)
-        # Reading the controls again is slow, and needless while they look the same.
-        same = seen.picture.image.crop(box) == self._before.image.crop(box)
-        if (seen.picture.flaw or not same) and control not in read_hierarchy(self.phone).controls:
-            message = "the control has moved, changed or gone; observe again"
-            raise Refused("stale_token", message, reobserve=True)
+        # Reading the controls again is slow, and needless while the screen looks the same.
+        if seen.picture.flaw or seen.picture.image != self._before.image:
+            then, now = seen.hierarchy, read_hierarchy(self.phone)
+            context = then.context(next(i for i, c in enumerate(then.controls) if c is control))
+            places = (at for at, each in enumerate(now.controls) if each == control)
+            if not any(now.context(at) == context for at in places):
+                message = "the control or what is around it has changed or gone; observe again"
+                raise Refused("stale_token", message, reobserve=True)
         return self.aim("point", box.centre)
 
     def send(self, *argv: object, timeout: float = 60) -> Output:

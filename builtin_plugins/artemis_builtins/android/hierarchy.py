@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from attrs import field, frozen
+from attrs import astuple, field, frozen
 
 from artemis_builtins.android.adb import Interrupted, Phone
 
@@ -65,6 +65,12 @@ class Control:
     selected: bool | None = field(eq=False)
     focused: bool = field(eq=False)
     parent: int | None = field(eq=False)
+    names_hint: bool = field(eq=False)
+    """If not, the value of a field may be the hint that it shows when empty."""
+
+    @property
+    def label(self) -> tuple[str, str, str]:
+        return self.role, self.name, self.id
 
 
 @frozen
@@ -78,6 +84,27 @@ class Hierarchy:
     @property
     def focused_field(self) -> Control | None:
         return next((c for c in self.controls if c.focused and c.role == "textbox"), None)
+
+    def agrees_with(self, other: "Hierarchy") -> bool:
+        """Also in the values and states that the equality of controls leaves out."""
+        return astuple(self) == astuple(other)
+
+    def context(self, index: int) -> list[tuple[object, ...]]:
+        """What says which thing a control acts on, such as the name beside a Delete button."""
+        controls, control = self.controls, self.controls[index]
+        twins = [at for at, each in enumerate(controls) if each.label == control.label]
+        # A repeated control's row lies somewhere between the one before it and the one after.
+        named = [at for at, each in enumerate(controls) if each.name or each.value]
+        limits = twins if len(twins) > 1 else named
+        first = max((at for at in limits if at < index), default=0)
+        last = min((at for at in limits if at > index), default=len(controls))
+        top, bottom = control.box.top, control.box.bottom
+        return [
+            (each.label, each.value)
+            for at, each in enumerate(controls)
+            if at != index
+            and (first <= at <= last or (each.box.top < bottom and top < each.box.bottom))
+        ]
 
 
 def read_hierarchy(phone: Phone) -> Hierarchy:
@@ -156,6 +183,7 @@ def _control(
         has("selected") if selectable or has("selected") or role in ("tab", "listitem") else None,
         has("focused"),
         parent,
+        "hint" in node.attrib,
     )
 
 

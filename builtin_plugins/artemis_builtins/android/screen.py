@@ -83,18 +83,24 @@ class Screen:
             raise Refused("window_not_found", message)
 
     def observe(self) -> Observation:
-        """Controls come first, since reading them waits until the screen is still."""
+        """The picture kept follows the controls, since reading them waits for a still screen."""
         self.latest = None
+        picture = self.picture()
         for _ in range(_ATTEMPTS):
-            front = display.front(self.phone)
-            hierarchy, picture = read_hierarchy(self.phone), self.picture()
-            turned = picture.rotation not in (None, hierarchy.rotation)
-            if not hierarchy.failure and (turned or front != picture.front):
+            earlier, hierarchy, picture = picture, read_hierarchy(self.phone), self.picture()
+            if not hierarchy.failure and not self._held_still(earlier, hierarchy, picture):
                 hierarchy = Hierarchy(failure="the screen changed while its controls were read")
             if not hierarchy.failure:
                 break
         self.latest = Observation(self.new_id(), self.window(picture.front), picture, hierarchy)
         return self.latest
+
+    def _held_still(self, earlier: Picture, hierarchy: Hierarchy, picture: Picture) -> bool:
+        """Whether controls that were read between two pictures describe the second."""
+        if picture.rotation not in (None, hierarchy.rotation) or earlier.front != picture.front:
+            return False
+        # A blinking cursor changes the pixels too, so then the controls themselves decide.
+        return earlier.image == picture.image or hierarchy.agrees_with(read_hierarchy(self.phone))
 
     def captured(self, capture_id: str) -> Observation:
         """The observation whose pixels the caller is using."""

@@ -4,8 +4,8 @@ import base64
 import re
 import time
 import unicodedata
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 
 from artemis_builtins.android.action import Action, Failed
 from artemis_builtins.android.adb import Interrupted, Phone, Unreachable
@@ -40,19 +40,28 @@ class Entry:
             message = f"adb types only ASCII; for other text, {INSTALL_ADVICE}"
             raise Refused("unicode_unavailable", message)
 
-    def send(self, action: Action) -> None:
+    def send(self, action: Action, checked: Callable[[str], AbstractContextManager[None]]) -> None:
+        """A line that Enter or Tab follows is typed within `checked`, which may stop the key."""
         with ExitStack() as stack:
             if self._by_input_method:
                 stack.enter_context(_input_method(action))
-            for piece in re.findall(rf"[\n\t]|[^\n\t]{{1,{_PIECE}}}", self.text):
-                if piece in _KEYS:
-                    action.input("keyevent", _KEYS[piece])
-                elif self._by_input_method:
-                    _commit(action, piece)
+            for line, key in re.findall(r"([^\n\t]*)([\n\t]?)", self.text):
+                if key:
+                    with checked(line):
+                        self._type(action, line)
+                    action.input("keyevent", _KEYS[key])
                 else:
-                    # `input text` turns %s into a space, and has no escape for it.
-                    for part in re.split(r"(?<=%)(?=s)", piece):
-                        action.input("text", part)
+                    self._type(action, line)
+
+    def _type(self, action: Action, line: str) -> None:
+        for start in range(0, len(line), _PIECE):
+            piece = line[start : start + _PIECE]
+            if self._by_input_method:
+                _commit(action, piece)
+            else:
+                # `input text` turns %s into a space, and has no escape for it.
+                for part in re.split(r"(?<=%)(?=s)", piece):
+                    action.input("text", part)
 
 
 @contextmanager

@@ -1,4 +1,5 @@
 import io
+import itertools
 
 import pytest
 from PIL import Image
@@ -60,6 +61,31 @@ def test_controls_read_before_a_rotation_are_not_put_on_the_picture_after_it(not
     device.faults = {"cat": turn}
     data = notes.call("observe").data
     assert (data["degraded"], data["controls"]) == (True, [])
+
+
+@pytest.mark.parametrize(("id", "key"), [("status", "name"), ("note", "value")])
+def test_controls_never_contradict_their_picture(notes, device, id, key):
+    view = device.front[id]
+    device.faults = {"cat": lambda _stream: setattr(view, "text", "Not saved")}
+    call = notes.call("observe")
+    assert notes.control(id)[key] == "Not saved"
+    assert Image.open(call.evidence[0].path).tobytes() == device.picture().tobytes()
+
+    device.faults = {"cat": lambda _stream: view.insert("!")}
+    data = notes.call("observe").data
+    assert (data["degraded"], data["controls"]) == (True, [])
+
+
+def test_pixels_that_change_alone_do_not_cost_the_controls(notes, device):
+    still, blinks = device.picture, itertools.count()
+
+    def blinking():
+        image = still()
+        image.putpixel((50, 90), (next(blinks), 0, 0))
+        return image
+
+    device.picture = blinking
+    assert notes.call("observe").data["degraded"] is False
 
 
 def test_a_failed_capture_is_reported_and_no_picture_stands_in_for_it(notes, device):

@@ -57,6 +57,31 @@ def test_dropped_characters_make_the_receipt_partial(notes, device):
     assert not notes.call("type_text", text="ae").verified
 
 
+def test_a_field_that_ignores_the_delete_keys_is_not_called_cleared(notes, device):
+    notes.on("note", "set_value", value="old text")
+    device.faults = {"input keyevent": lambda _stream: ""}
+    for value in ("", "new\n"):
+        assert ending(notes.on("note", "set_value", value=value)) == ("partial", "text_mismatch")
+    assert ["keyevent", "KEYCODE_ENTER"] not in device.inputs
+
+
+def test_enter_is_pressed_only_after_its_line_has_arrived(notes, device):
+    field, sent = device.front["note"], []
+
+    def submit(_stream):
+        sent.append(field.text)
+        field.text, field.cursor = "", 0
+        return ""
+
+    notes.on("note", "click")
+    device.faults, device.dropped = {"input keyevent KEYCODE_ENTER": submit}, "xyz"
+    assert notes.call("type_text", text="hello\n").outcome == "completed"
+    for text in ("xyz\n", "one\nsix\n"):
+        call = notes.call("type_text", text=text)
+        assert (ending(call), call.error.reobserve) == (("partial", "text_mismatch"), True)
+    assert sent == ["hello", "one"]
+
+
 def test_a_password_is_typed_but_not_claimed_to_be_read_back(notes, device):
     device.front["pin"].text = "0000"
     call = notes.on("pin", "set_value", value="4711")

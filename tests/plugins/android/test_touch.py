@@ -111,3 +111,25 @@ def test_only_declared_apps_are_started_and_stopped(notes, task, device):
     assert ending(task.stop(app="settings")) == ("failed", "app_running")
     device.start(LAUNCHER)
     assert ending(task.launch(app="settings", wait_seconds=0)) == ("failed", "no_window")
+
+
+def test_a_token_does_not_reach_the_same_button_of_another_row(notes, device):
+    deleted, views = [], device.front.views
+
+    def row(name):
+        button = View("Button", "delete", "Delete", tap=lambda: deleted.append(name))
+        return [View("TextView", "name", name), button]
+
+    for others in ([], row("Second")):
+        views[:] = row("First") + others
+        notes.call("observe")
+        views[:2] = row("New") + (views[:2] if others else [])
+        call = notes.on("delete", "click")
+        assert (ending(call), call.error.reobserve) == (("not_executed", "stale_token"), True)
+    assert deleted == []
+
+
+def test_a_change_elsewhere_does_not_stop_a_tap(notes, device):
+    device.front["status"].text = "Synced"
+    assert notes.on("count", "click").outcome == "completed"
+    assert device.front["count"].text == "1"

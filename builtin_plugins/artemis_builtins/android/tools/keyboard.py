@@ -1,9 +1,13 @@
 """Keys and text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from attrs import evolve
 
 from artemis_builtins.android.action import Action, Failed, confirmed, delivered
-from artemis_builtins.android.hierarchy import Control, read_hierarchy
+from artemis_builtins.android.adb import Phone
+from artemis_builtins.android.hierarchy import Control, Hierarchy, read_hierarchy
 from artemis_builtins.android.screen import Observation, Screen
 from artemis_builtins.android.text_entry import Entry
 from artemis_hookspecs import CallError, Receipt
@@ -70,11 +74,11 @@ class Keyboard:
         summary = f"Typed {len(entry.text)} characters"
 
         def act() -> Receipt:
-            entry.send(action)
+            entry.send(action, _Lines(action.phone, field).checked)
             return delivered(f"{summary}, not read back")
 
         def judge(seen: Observation) -> Receipt:
-            old, new = field.value if field else None, _value_now(seen, field)
+            old, new = field.value if field else None, _value_now(seen.hierarchy, field)
             if old is None or new is None:
                 return delivered(f"{summary}, not read back")
             return _judge_typing(old, entry.text, new, summary)
@@ -105,17 +109,44 @@ class Keyboard:
             ):
                 raise Failed("focus_failed", "the tap did not focus the field; nothing was typed")
             _clear(action, SECRET_LENGTH if field.value is None else len(field.value))
-            entry.send(action)
+            entry.send(action, _Lines(action.phone, evolve(field, value="")).checked)
             return unread
 
         def judge(after: Observation) -> Receipt:
-            new = _value_now(after, control)
+            new = _value_now(after.hierarchy, control)
             if new == entry.text:
                 return confirmed("Set the value")
-            # Where Android does not name a field's hint, an emptied field shows it as its text.
-            return _differs(new) if entry.text and new is not None else unread
+            if new is None:
+                return unread
+            if entry.text or control.names_hint:
+                return _differs(new)
+            return delivered("Sent the delete keys; the text still shown may be the field's hint")
 
         return action.perform(act, judge)
+
+
+class _Lines:
+    """Reads each line back before its Enter or Tab, which may send it and leave nothing to read."""
+
+    def __init__(self, phone: Phone, field: Control | None) -> None:
+        self._phone, self._field = phone, field
+        self._first, self._multiline = True, False
+
+    @contextmanager
+    def checked(self, line: str) -> Iterator[None]:
+        if line and not self._first and not self._multiline:
+            previous, now = self._field, read_hierarchy(self._phone)
+            self._field = now.focused_field
+            # Where Enter only adds a line, one reading at the end does for all the rest.
+            self._multiline = "\n" in (_value_now(now, previous) or "")
+        self._first = False
+        yield
+        field = self._field
+        if line and field and field.value is not None and not self._multiline:
+            new = _value_now(read_hierarchy(self._phone), field)
+            if new is not None and (error := _judge_typing(field.value, line, new, "").error):
+                message = f"{error.message}, so the Enter or Tab after it was not pressed"
+                raise Failed(error.code, message, reobserve=True)
 
 
 def _clear(action: Action, length: int) -> None:
@@ -129,8 +160,8 @@ def _is_same_field(one: Control, other: Control) -> bool:
     return (one.id, one.name, one.secret) == (other.id, other.name, other.secret)
 
 
-def _value_now(seen: Observation, field: Control | None) -> str | None:
-    now = seen.hierarchy.focused_field
+def _value_now(hierarchy: Hierarchy, field: Control | None) -> str | None:
+    now = hierarchy.focused_field
     return now.value if field and now and _is_same_field(field, now) else None
 
 
