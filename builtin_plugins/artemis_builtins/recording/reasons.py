@@ -9,6 +9,7 @@ PAUSED = N_("the task was paused")
 UNUSED = N_("it had not been used since the task resumed")
 STARTING = N_("the recorder was still starting")
 HELD_UP = N_("the recorder was held up")
+OVER_BITRATE = N_("the picture changed more than the bitrate allows")
 KILLED = N_("the task's process ended unexpectedly")
 
 # Faults. Each raises one alert for a source.

@@ -24,7 +24,10 @@ from artemis_hookspecs import Capture, Frame, NoPicture, UnavailableError
 
 POLL_SECONDS = 0.05
 # After so long without a look, the last picture may be stale, and the stretch becomes a gap.
-STALL_MS = 3000
+STALL_MS = 1500
+# A longer wait for the byte budget is spent watching, and a change during it starts a gap. Ending
+# the segment at once would never stop, since the next one's first frame makes another such wait.
+BLIND_MS = 1000
 # How far a source may date a picture back from the last time that it reported no change.
 LATENCY_MS = 1000
 LATE_MS = 200
@@ -58,13 +61,14 @@ class Recorder:
     def __init__(self, job: Job, orders: Orders, tell: Callable[..., None]) -> None:
         self._job, self._orders, self._tell = job, orders, tell
         self._reel = Reel(job, tell)
-        self._earliest = self._alive = now_ms()
+        self._earliest = self._alive = self._looked = now_ms()
         self._next_read = 0.0
         self._late = False
         self._unseen = ""
 
     def record(self, capture: Capture) -> None:
-        self._alive, stopping = now_ms(), False
+        self._alive = self._looked = now_ms()
+        stopping = False
         try:
             while not stopping:
                 stopping = self._orders.stop.is_set()
@@ -80,7 +84,8 @@ class Recorder:
     def _turn(self, capture: Capture, stopping: bool) -> None:
         debt = self._reel.wait_ms(now_ms())
         self._late |= debt > LATE_MS
-        wait = max(self._next_read - time.monotonic(), debt / 1000)
+        watching = debt > BLIND_MS and not stopping and self._unseen != reasons.OVER_BITRATE
+        wait = max(self._next_read - time.monotonic(), 0 if watching else debt / 1000)
         turning = bool(self._orders.follow)
         reading, answer = stopping or wait <= 0, None
         with _capturing():
@@ -91,19 +96,23 @@ class Recorder:
             else:
                 self._orders.stop.wait(min(wait, POLL_SECONDS))
             now = now_ms()
-            if now - self._alive > STALL_MS and not self._unseen:
-                self._reel.cut(self._alive)
-                self._tell("unseen", reason=reasons.HELD_UP, since=self._alive)
-                self._earliest = now
-            self._take(answer, now)
-        self._reel.hold(now)
+            if now - self._looked > STALL_MS and not self._unseen:
+                self._reel.cut(self._looked)
+                self._tell("unseen", reason=reasons.HELD_UP, since=self._looked)
+                self._earliest = self._looked = now
+            if reading and self._unseen == reasons.OVER_BITRATE:
+                self._unseen, self._earliest = "", now
+            self._take(answer, now, watching)
+        if self._unseen != reasons.OVER_BITRATE:
+            self._reel.hold(now)
         self._alive = now
         if reading:
+            self._looked = now
             self._late, self._earliest = False, max(self._earliest, now - LATENCY_MS)
             if turning:
                 self._tell("turned")
 
-    def _take(self, answer: Frame | NoPicture | None, now: int) -> None:
+    def _take(self, answer: Frame | NoPicture | None, now: int, watching: bool) -> None:
         if isinstance(answer, NoPicture):
             if answer.reason != self._unseen:
                 since, self._unseen = self._dated(answer.since, now), answer.reason
@@ -112,7 +121,12 @@ class Recorder:
             self._next_read = time.monotonic() + POLL_SECONDS
         elif answer is not None:
             self._next_read, self._unseen = time.monotonic() + 1 / self._job.fps, ""
-            self._reel.show(answer, self._dated(answer.at, now), self._late)
+            at = self._dated(answer.at, now)
+            if not watching:
+                self._reel.show(answer, at, self._late)
+            elif self._reel.withhold(answer, at):
+                self._unseen = reasons.OVER_BITRATE
+                self._tell("unseen", reason=self._unseen, since=at)
 
     def _dated(self, monotonic: float, now: int) -> int:
         age = time.monotonic() - monotonic

@@ -58,17 +58,29 @@ class Reel:
     def wait_ms(self, now: int) -> float:
         return self._budget.wait_ms(now) if self._budget else 0
 
-    def show(self, frame: Frame, at: int, late: bool) -> None:
+    def _replace(self, frame: Frame) -> tuple[_Shown | None, _Shown]:
         size = frame.picture.width, frame.picture.height
         framing = _Framing(size, frame.scope, frame.target, tuple(frame.bounds))
         picture = self._scaler.scaled(frame.picture)
         previous, shown = self._shown, _Shown(framing, [*map(samples, picture.planes)], picture)
         self._shown = shown
-        if not (self._writer and previous and previous.framing == framing):
+        return previous, shown
+
+    def withhold(self, frame: Frame, at: int) -> bool:
+        """Remember a picture without writing it. True if it is a change, which ends the segment."""
+        previous, shown = self._replace(frame)
+        if self._writer and shown == previous:
+            return False
+        self.cut(at)
+        return True
+
+    def show(self, frame: Frame, at: int, late: bool) -> None:
+        previous, shown = self._replace(frame)
+        if not (self._writer and previous and previous.framing == shown.framing):
             self.cut(at)
             self._open(shown, at)
         elif shown != previous:
-            self._writer.write(picture, at, "late" if late else "change")
+            self._writer.write(shown.picture, at, "late" if late else "change")
 
     def hold(self, now: int) -> None:
         """The last picture is still on the screen."""

@@ -97,6 +97,30 @@ def test_over_the_bitrate_frames_are_dropped_and_none_is_blurred(studio):
     assert sum(changed[:-2]) <= 25_000 * (2 + 0.8 * seconds)
 
 
+def test_a_change_that_the_bitrate_has_no_room_for_is_a_gap(studio):
+    def play(take):
+        take.show(studio.panel, 1)
+        # One frame of noise puts the budget in debt for long.
+        studio.panel.set(noise=True)
+        eventually(lambda: take.record().segments)
+        studio.panel.set(2)
+
+    task = studio.task(play, bitrate_kbps=50)
+
+    _, gap, after = account(task)
+    assert (gap, after) == ("the picture changed more than the bitrate allows", [2])
+    assert warnings(task) == []
+
+
+def test_a_still_screen_has_no_gap_however_low_the_bitrate(studio):
+    def play(take):
+        take.show(studio.panel, 1)
+        take.run.wait(1.6)
+
+    studio.panel.set(1)
+    assert account(studio.task(play, bitrate_kbps=1)) == [[1]]
+
+
 @given(st.lists(st.tuples(st.integers(67, 20_000), st.integers(100, 180_000)), min_size=1))
 def test_no_minute_is_over_the_bitrate(pattern):
     budget, now, sent = ByteBudget(1500, 0), 0, []

@@ -192,7 +192,7 @@ def test_a_stretch_in_which_the_recorder_could_not_look_is_a_gap_and_a_hung_one_
         take.show(studio.panel, 1)
         (recorder,) = studio.panel.recorders()
         os.kill(recorder, signal.SIGSTOP)
-        take.run.wait(3.1)
+        take.run.wait(1.6)
         os.kill(recorder, signal.SIGCONT)
         take.show(studio.panel, 2)
         take.until_filmed(2)
