@@ -44,12 +44,13 @@ class Action:
         """Check that a point of the screen is the window's own; return it in picture pixels."""
         before = self.before
         before.require_same_place(self.window)
+        before.surroundings.require_clear(point)
         in_menu = any(popup.contains(point) for popup in before.popups)
         others = covering(before.windows, before.window)
         if not in_menu and any(other.bounds.contains(point) for other in others):
             raise Refused("window_covered", "another window is in the way", reobserve=True)
         x, y = before.to_picture(point)
-        if before.window.bounds.contains(point):
+        if before.area.contains(point):
             self._marks[mark] = [round(x), round(y)]
         return x, y
 

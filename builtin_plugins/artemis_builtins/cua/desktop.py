@@ -54,7 +54,7 @@ class Desktop:
     def picture(self, window: Window) -> Picture:
         self.system.refresh_tree(window)
         max_size = self.max_sizes.get(window.id, DEFAULT_MAX_SIZE)
-        return take_picture(self.driver, window.pid, window.id, max_size)
+        return take_picture(self.driver, window.pid, window.id, max_size, self.system.surroundings)
 
     def still_picture(self, window: Window, unlike: Picture | None = None) -> Picture:
         """A picture once the window has stopped changing, and had time to differ from `unlike`."""

@@ -1,8 +1,9 @@
 """Pictures of windows, and whether they prove anything."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
 from attrs import evolve, frozen
@@ -10,7 +11,7 @@ from PIL import Image
 
 from artemis_builtins.cua.driver import Driver, DriverError
 from artemis_builtins.cua.geometry import Box, Point
-from artemis_builtins.cua.windows import Window, covering, list_windows, pick
+from artemis_builtins.cua.windows import Surroundings, Window, covering, hides, list_windows, pick
 from artemis_hookspecs import Attachment, Role, View
 from artemis_hookspecs.toolkit import Refused, attach
 
@@ -31,10 +32,21 @@ class Picture:
     dialogs: Mapping[int, bool]
     """The window's dialogs by id, and whether each is modal."""
     taken_at: str
+    surroundings: Surroundings
+
+    @cached_property
+    def area(self) -> Box:
+        """The part of the screen that it shows: the driver may cut a window off at the edge."""
+        whole, screen = self.window.bounds, self.surroundings.screen
+        visible = (screen and whole.overlap(screen)) or whole
+        return min(visible, whole, key=self._distortion)
+
+    def _distortion(self, box: Box) -> float:
+        return abs(box.width / box.height - self.width / self.height)
 
     @property
     def scale(self) -> float:
-        return self.width / self.window.bounds.width
+        return self.width / self.area.width
 
     @property
     def modal(self) -> Window | None:
@@ -45,6 +57,8 @@ class Picture:
         # The driver draws a window's own dialogs into its picture; other windows leave a hole.
         if any(other.id not in self.dialogs for other in covering(self.windows, self.window)):
             return "another window covers this one"
+        if any(hides(overlay, self.area) for overlay in self.surroundings.overlays):
+            return "another application's notification or popup covers this window"
         with Image.open(io.BytesIO(self.png)) as image:
             return BLANK if image.getcolors(1) else ""
 
@@ -57,22 +71,22 @@ class Picture:
             raise Refused("window_changed", message, reobserve=True)
 
     def to_picture(self, point: Point) -> Point:
-        bounds = self.window.bounds
-        return (point[0] - bounds.x) * self.scale, (point[1] - bounds.y) * self.scale
+        area, scale = self.area, self.scale
+        return (point[0] - area.x) * scale, (point[1] - area.y) * scale
 
     def to_screen(self, point: Point) -> Point:
-        bounds = self.window.bounds
-        return bounds.x + point[0] / self.scale, bounds.y + point[1] / self.scale
+        area, scale = self.area, self.scale
+        return area.x + point[0] / scale, area.y + point[1] / scale
 
     def frame(self, box: Box | None) -> list[int] | None:
         """A part of the screen in pixels of this picture, if the picture shows it."""
-        if not (shown := box and box.overlap(self.window.bounds)):
+        if not (shown := box and box.overlap(self.area)):
             return None
         sides = (*self.to_picture(shown[:2]), shown.width * self.scale, shown.height * self.scale)
         return [round(side) for side in sides]
 
     def attach(self, capture_id: str, role: Role, name: str = "", **metadata: Any) -> Attachment:
-        target, bounds = f"window:{self.window.id}", tuple(self.window.bounds)
+        target, bounds = f"window:{self.window.id}", tuple(self.area)
         view = View(
             "desktop:local", target, capture_id, self.width, self.height, bounds, self.scale
         )
@@ -90,7 +104,13 @@ class Picture:
         return evolve(attachment, captured_at=self.taken_at)
 
 
-def take_picture(driver: Driver, pid: int, window_id: int, max_size: int) -> Picture:
+def take_picture(
+    driver: Driver,
+    pid: int,
+    window_id: int,
+    max_size: int,
+    survey: Callable[[Window], Surroundings],
+) -> Picture:
     def find() -> tuple[list[Window], Window]:
         windows = list_windows(driver)
         window = pick(windows, pid, window_id)
@@ -99,6 +119,7 @@ def take_picture(driver: Driver, pid: int, window_id: int, max_size: int) -> Pic
         return windows, window
 
     windows, window = find()
+    earlier = survey(window)
     try:
         reply = driver.call(
             "get_window_state",
@@ -112,7 +133,7 @@ def take_picture(driver: Driver, pid: int, window_id: int, max_size: int) -> Pic
         find()  # A window that has just closed is the likeliest cause, and the clearest.
         message = f"'{window.title}' could not be captured: {error}"
         raise Refused("capture_failed", message, retryable=True) from error
-    state = reply.data
+    state, later = reply.data, survey(window)
     current = evolve(window, bounds=Box.of(state["window_bounds"]))
     return Picture(
         current,
@@ -124,4 +145,6 @@ def take_picture(driver: Driver, pid: int, window_id: int, max_size: int) -> Pic
         [Box.of(popup["bounds"]) for popup in state.get("popups", ())],
         {dialog["window_id"]: bool(dialog.get("modal")) for dialog in state.get("dialogs", ())},
         datetime.now(UTC).isoformat(),
+        # An overlay that came or went meanwhile may be in the picture.
+        evolve(later, overlays=sorted({*earlier.overlays, *later.overlays})),
     )

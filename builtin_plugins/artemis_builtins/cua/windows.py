@@ -6,7 +6,7 @@ from typing import Any
 from attrs import frozen
 
 from artemis_builtins.cua.driver import Driver
-from artemis_builtins.cua.geometry import Box
+from artemis_builtins.cua.geometry import Box, Point
 from artemis_hookspecs.toolkit import Refused
 
 # Windows that only touch, by their borders or shadows, do not cover each other.
@@ -29,6 +29,24 @@ class Window:
     @property
     def identity(self) -> dict[str, Any]:
         return {**self.address, "app": self.app, "title": self.title}
+
+
+@frozen
+class Surroundings:
+    """What a window's picture and input depend on, beyond the list of windows."""
+
+    screen: Box | None = None
+    overlays: Sequence[Box] = ()
+    """Other applications' unlisted windows in front of it, such as notifications."""
+
+    def require_clear(self, point: Point) -> None:
+        # The pointer would stop at the screen's edge, on whatever is there.
+        if self.screen and not self.screen.contains(point):
+            message = "that point is off the screen; move the window onto it"
+            raise Refused("control_unreachable", message, reobserve=True)
+        if any(overlay.contains(point) for overlay in self.overlays):
+            message = "another application's notification or popup is in the way"
+            raise Refused("window_covered", message, reobserve=True)
 
 
 def list_windows(driver: Driver) -> list[Window]:
@@ -62,7 +80,10 @@ def covering(windows: Sequence[Window], window: Window) -> list[Window]:
     return [
         other
         for other in windows[: windows.index(window)]
-        if other.on_screen
-        and (shared := other.bounds.overlap(window.bounds))
-        and min(shared.width, shared.height) > BORDER
+        if other.on_screen and hides(other.bounds, window.bounds)
     ]
+
+
+def hides(front: Box, back: Box) -> bool:
+    shared = front.overlap(back)
+    return shared is not None and min(shared.width, shared.height) > BORDER

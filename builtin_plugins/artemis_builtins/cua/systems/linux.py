@@ -15,8 +15,17 @@ from artemis_builtins.cua.systems.atspi import Bus
 from artemis_builtins.cua.systems.portable import System
 from artemis_builtins.cua.systems.x11 import Display
 from artemis_builtins.cua.systems.x11_keymap import with_keys
-from artemis_builtins.cua.windows import Window, list_windows, pick
+from artemis_builtins.cua.windows import Surroundings, Window, list_windows, pick
 from artemis_hookspecs.toolkit import Refused
+
+
+def from_window_corner(picture: Picture, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The driver counts from the window's corner, even where it cut that off the picture."""
+    left, top = picture.to_picture(picture.window.bounds[:2])
+    corner = {"x": left, "from_x": left, "to_x": left, "y": top, "from_y": top, "to_y": top}
+    return {
+        name: value - corner[name] if name in corner else value for name, value in arguments.items()
+    }
 
 
 class Linux(System):
@@ -29,20 +38,27 @@ class Linux(System):
     def active_window(self) -> int | None:
         return self._display.active_window()
 
+    def surroundings(self, window: Window) -> Surroundings:
+        return Surroundings(self._display.screen(), self._display.overlays(window.id, window.pid))
+
     def send(self, picture: Picture, tool: str, arguments: Mapping[str, Any]) -> Reply:
         """After input to a window, the driver looks at the focus, and dies of an X error if that
         input closed a menu or dialog just then. Input that can close one goes to the screen
         instead, and the driver's checks are made here.
         """
         if tool in ("drag", "scroll"):
-            return super().send(picture, tool, arguments)
-        window = pick(list_windows(self._driver), **picture.window.address)
-        if self.active_window() != window.id:
+            return super().send(picture, tool, from_window_corner(picture, arguments))
+        window = picture.window
+        focused = self.active_window() == window.id
+        if tool == "click" or not focused:
+            window = pick(list_windows(self._driver), **window.address)
+        if not focused or self.active_window() != window.id:
             raise Refused("activation_failed", f"'{window.title}' lost the focus", retryable=True)
         on_screen = {name: value for name, value in arguments.items() if name != "capture_id"}
         if tool == "click":
             picture.require_same_place(window)
             x, y = picture.to_screen((arguments["x"], arguments["y"]))
+            self.surroundings(window).require_clear((x, y))
             on_screen |= {"x": round(x), "y": round(y)}
         return self._driver.call(tool, **on_screen, scope="desktop")
 

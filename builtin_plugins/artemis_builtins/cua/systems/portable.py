@@ -8,7 +8,7 @@ from artemis_builtins.cua.controls import Control, Tree
 from artemis_builtins.cua.driver import Driver, Reply
 from artemis_builtins.cua.pictures import Picture
 from artemis_builtins.cua.systems.driver_tree import read_driver_tree
-from artemis_builtins.cua.windows import Window
+from artemis_builtins.cua.windows import Surroundings, Window
 
 
 class System(ABC):
@@ -26,6 +26,9 @@ class System(ABC):
         """Have the driver confirm that the window is in front, and send it input."""
         address = picture.window.address
         return self._driver.call(tool, **address, **arguments, delivery_mode="foreground")
+
+    def surroundings(self, window: Window) -> Surroundings:
+        return Surroundings()
 
     def read_tree(self, picture: Picture) -> Tree:
         return read_driver_tree(self._driver, picture.window)

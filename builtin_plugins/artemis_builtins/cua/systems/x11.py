@@ -3,11 +3,13 @@
 import itertools
 import os
 import time
+from contextlib import suppress
 
-from Xlib import X, display, error
+from Xlib import X, Xatom, display, error
 from Xlib.ext import xtest
 from Xlib.protocol.event import ClientMessage
 
+from artemis_builtins.cua.geometry import Box
 from artemis_builtins.cua.waiting import attempts
 from artemis_hookspecs.toolkit import Refused
 
@@ -34,6 +36,38 @@ class Display:
         atom = self.connection.get_atom("_NET_ACTIVE_WINDOW")
         active = self._root.get_full_property(atom, X.AnyPropertyType)
         return int(active.value[0]) if active and active.value else None
+
+    def screen(self) -> Box:
+        size = self._root.get_geometry()
+        return Box(0, 0, size.width, size.height)
+
+    def overlays(self, window_id: int, pid: int) -> list[Box]:
+        """Where other applications have put unmanaged windows in front of this one."""
+        connection, boxes = self.connection, list[Box]()
+        frame = connection.create_resource_object("window", window_id)
+        try:
+            while (parent := frame.query_tree().parent) != self._root:
+                frame = parent
+        except error.XError:
+            return boxes  # The window has closed.
+        front_first = reversed(self._root.query_tree().children)
+        # Ids that differ only within the mask were made by one client.
+        client = ~connection.display.info.resource_id_mask
+        for other in itertools.takewhile(lambda other: other != frame, front_first):
+            with suppress(error.XError):
+                state = other.get_attributes()
+                drawn = state.map_state == X.IsViewable and state.win_class == X.InputOutput
+                if not (drawn and state.override_redirect):
+                    continue
+                # The window manager's own frames are listed, by the windows that they hold.
+                if other.id & client in (window_id & client, frame.id & client):
+                    continue
+                owner = other.get_full_property(connection.get_atom("_NET_WM_PID"), Xatom.CARDINAL)
+                if not (owner and pid in owner.value):
+                    place = other.get_geometry()
+                    rim = 2 * place.border_width
+                    boxes.append(Box(place.x, place.y, place.width + rim, place.height + rim))
+        return boxes
 
     def held(self, mask: int) -> bool:
         return bool(self._root.query_pointer().mask & mask)

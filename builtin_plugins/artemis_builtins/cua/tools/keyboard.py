@@ -24,6 +24,8 @@ UNTYPEABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 QUIET_SECONDS = 3
 """A field that has not changed for this long has taken all that it will."""
 BUSY_SECONDS = 60
+BURST = 8
+"""Characters sent between two looks at the focus: the most that can reach another window."""
 
 
 def typeable(text: str) -> str:
@@ -110,9 +112,19 @@ class Keyboard:
         action.send("press_key", key=key, modifiers=held)
 
     def _type(self, action: Action, text: str) -> None:
-        self._desktop.system.with_keys(
-            action.window, text, lambda part: action.send("type_text", text=part)
-        )
+        system, window = self._desktop.system, action.window
+
+        def send(part: str) -> None:
+            for start in range(0, len(part), BURST):
+                if start and system.active_window() != window.id:
+                    message = (
+                        f"'{window.title}' lost the focus, so typing stopped; "
+                        f"up to {BURST} characters may have reached another window"
+                    )
+                    raise Refused("activation_failed", message, reobserve=True)
+                action.send("type_text", text=part[start : start + BURST])
+
+        system.with_keys(window, text, send)
 
     def _await_focus(self, action: Action, control: Control) -> None:
         for _ in attempts(QUIET_SECONDS):

@@ -108,10 +108,12 @@ class Pointer:
                 earlier, control = control, self._current(action, seen)
                 if control.box and control.box == earlier.box:
                     break
-        areas = (*action.before.popups, window.bounds)
+        areas = (*action.before.popups, action.before.area)
         parts = [part for area in areas if control.box and (part := control.box.overlap(area))]
         if not parts:
             message = f"{describe(control)} is out of view; scroll to it first"
+            if action.before.area != window.bounds:
+                message += ", or move its window wholly onto the screen"
             raise Refused("control_unreachable", message, reobserve=True)
         largest = max(parts, key=lambda part: part.width * part.height)
         return action, control, action.aim("point", largest.centre)
@@ -157,7 +159,11 @@ class Pointer:
                 size = f"{picture.width}x{picture.height}"
                 raise Refused("out_of_bounds", f"{x:g}, {y:g} is outside the {size} picture")
         if flaw := picture.flaw:
-            raise Refused("unusable_capture", f"{flaw}; use activate", reobserve=True)
+            raise Refused(
+                "unusable_capture",
+                f"{flaw}; use activate, or wait until it is clear",
+                reobserve=True,
+            )
         action = Action(self._desktop, window)
         for mark, point in points.items():
             action.aim(mark, picture.to_screen(point))
