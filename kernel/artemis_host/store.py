@@ -12,14 +12,13 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from sqlite_utils import Database
 
 from artemis_hookspecs import StoreError, to_plain
 from artemis_host.locks import FileLocks
 from artemis_host.migrations import migrations
-
-Connection = sqlite3.Connection
 
 BUSY_SECONDS = 60
 # Room to move a full write-ahead log into the database, and then some to work in.
@@ -36,6 +35,27 @@ def storable(text: str) -> str:
 
 def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
+
+
+class Connection(sqlite3.Connection):
+    """Closes its cursors on request, before it goes back to the pool.
+
+    A half-read cursor would hold an old snapshot open under the next thread's transaction.
+    """
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        cursor = super().execute(sql, parameters)
+        if cursor.description:
+            self._cursors.add(cursor)
+        return cursor
+
+    def close_cursors(self) -> None:
+        while self._cursors:
+            self._cursors.pop().close()
 
 
 class _Transaction(threading.local):
@@ -105,7 +125,11 @@ class Store:
 
     def _connect(self) -> Connection:
         connection = sqlite3.connect(
-            self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            self.path,
+            timeout=BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            factory=Connection,
         )
         connection.row_factory = sqlite3.Row
         connection.execute("pragma foreign_keys = on")
@@ -152,6 +176,7 @@ class Store:
                     raise
             finally:
                 self._current.connection = self._current.afterwards = None
+                connection.close_cursors()
                 connection.rollback()
                 self._idle.append(connection)
         for callback in afterwards:

@@ -22,6 +22,7 @@ from artemis_hookspecs import (
     Verdict,
 )
 from artemis_host import Host
+from artemis_host.store import Store
 from tests.support.packages import probe_package
 
 
@@ -228,3 +229,15 @@ def test_a_really_full_disk_ends_the_task_and_leaves_room_to_delete_it(artemis, 
     second, first = json.loads((tmp_path / "tasks.json").read_text())
     assert (first["status"], first["verdict"], second["status"]) == ("failed", None, "queued")
     assert "Deleted 2 tasks" in result.stdout
+
+
+def test_a_half_read_query_does_not_follow_its_connection_into_the_next_transaction(home, host):
+    for key in ("run.retries", "run.timeout", "run.max_steps"):
+        host.settings.save(key, 1)
+    with closing(Store(home)) as store:
+        with store.read() as db:
+            half_read = db.execute("select * from settings")
+            next(half_read)
+        host.settings.save("run.retries", None)
+        with store.write() as db:
+            assert db.execute("select count(*) from settings").fetchone()[0] == 2

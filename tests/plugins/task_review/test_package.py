@@ -2,7 +2,7 @@ def test_task_review_is_a_bundled_manifest_that_starts_disabled(open_host):
     [package] = open_host(only=["task_review", "workspace"]).packages.list()
     manifest = package.manifest
     assert (package.id, manifest.version, package.enabled) == ("task-review", "1.1.0", False)
-    assert [path.name for path in package.path.iterdir()] == ["plugin.json"]
+    assert {path.name for path in package.path.iterdir()} == {"plugin.json", "verification.json"}
     assert not manifest.executable
     assert [(panel.kind, panel.side) for panel in manifest.workspace.panels] == [
         ("original_case", "left"),
