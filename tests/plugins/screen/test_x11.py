@@ -4,6 +4,7 @@ import time
 import pytest
 from Xlib.protocol import rq
 
+from artemis_builtins.recording.reasons import PAUSED, UNUSED
 from artemis_hookspecs import FrameSource, Resource, hookimpl
 from tests.support.packages import plugin
 from tests.support.panel import GROUND
@@ -32,7 +33,11 @@ def on_desktop(studio, play, size="800x600", **settings):
             display.close()
 
     task = studio.task(with_display, ("desk",), **settings, **{"desktop.size": size})
-    return task, account(task, "desktop:local")[:-2]
+    # What follows the pause is not counted: under a millisecond of it leaves no gap of its own.
+    footage = account(task, "desktop:local")
+    while footage and footage[-1] in (PAUSED, UNUSED):
+        footage.pop()
+    return task, footage
 
 
 def last_picture(segment):
