@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ApiCall",
+    "Audience",
+    "Caller",
     "CodedConflict",
     "Console",
     "Markdown",
@@ -22,8 +24,10 @@ __all__ = [
     "Neighbours",
     "Operation",
     "Page",
+    "Role",
     "TaskView",
     "TaskViewPart",
+    "Tokens",
     "WebApp",
 ]
 
@@ -32,6 +36,26 @@ AsgiApp = Callable[
     [Message, Callable[[], Awaitable[Message]], Callable[[Message], Awaitable[None]]],
     Awaitable[None],
 ]
+
+Role = Literal["viewer", "reviewer", "operator", "administrator", "worker"]
+"""Each of the first four may do all that those before it may. A worker stands apart."""
+Audience = Role | Literal["anyone"]
+"""The least role that a route needs. With `anyone` it needs no token."""
+
+_RANKS = ("viewer", "reviewer", "operator", "administrator")
+
+
+@frozen
+class Caller:
+    """Who sent a request."""
+
+    name: str
+    role: Role
+
+    def may(self, needed: Audience) -> bool:
+        if needed in _RANKS and self.role in _RANKS:
+            return _RANKS.index(self.role) >= _RANKS.index(needed)
+        return needed in ("anyone", self.role)
 
 
 @frozen
@@ -43,6 +67,8 @@ class NavigationLink:
     order: int = 100
     starts_tasks: bool = False
     """Whether the page for a new task offers it too, as another way to start."""
+    role: Role = field(default="viewer", kw_only=True)
+    """The least role that is shown the entry."""
 
 
 class CodedConflict(ConflictError):
@@ -57,7 +83,7 @@ class CodedConflict(ConflictError):
 class ApiCall:
     """A request whose `query` and `body` fit the operation's schemas.
 
-    `actor` is the embedding application's signed-in user, or `console`.
+    `actor` is the token's name, the embedding application's signed-in user, or `console`.
     """
 
     path: Mapping[str, str]
@@ -85,6 +111,8 @@ class Operation:
     body: Mapping[str, Any] | None = field(default=None, kw_only=True)
     """The JSON Schema of the request body."""
     status: int = field(default=200, kw_only=True)
+    role: Audience = field(default="administrator", kw_only=True)
+    """The least role that may call it."""
 
 
 class Page(Protocol):
@@ -95,6 +123,9 @@ class Page(Protocol):
 
     @property
     def language(self) -> str: ...
+
+    def may(self, role: Role) -> bool:
+        """Whether the reader has a role, so that a page can leave out what would be refused."""
 
     def url(self, path: str, **query: object) -> str:
         """A link to one of the console's paths, wherever the console is mounted."""
@@ -119,9 +150,14 @@ class Neighbours:
 
 
 class Console(Protocol):
-    """Builds the routes that `artemis_routes` returns. Provided by the `web` plugin."""
+    """Builds the routes that `artemis_routes` returns. Provided by the `web` plugin.
 
-    def page(self, path: str, draw: Callable[[Page], str]) -> "BaseRoute":
+    A route that names no role is for administrators only.
+    """
+
+    def page(
+        self, path: str, draw: Callable[[Page], str], role: Audience = "administrator"
+    ) -> "BaseRoute":
         """A page. `draw` runs in a worker thread; an `ArtemisError` becomes an error page."""
 
     def api(self, operation: Operation) -> "BaseRoute":
@@ -129,6 +165,12 @@ class Console(Protocol):
 
     def static(self, plugin: str, folder: Path) -> "BaseRoute":
         """Serve a folder's scripts and styles, to anyone, as `static(plugin, file)`."""
+
+    def allow(self, role: Audience, route: "BaseRoute") -> "BaseRoute":
+        """Open a Starlette route or mount of your own to a role, and return it."""
+
+    def caller(self) -> Caller | None:
+        """Who sent the request that this thread or coroutine is answering, if there is one."""
 
     def batch_neighbours(self, task: Task) -> Neighbours | None:
         """A task's place among its batch's finished tasks, or None if it has no batch."""
@@ -169,6 +211,19 @@ class WebApp(Protocol):
         `ready` gets a link to `path` that signs a browser in. The token is `ARTEMIS_TOKEN`, or
         else a new one.
         """
+
+
+class Tokens(Protocol):
+    """Named tokens that the console takes besides its own. Provided by the `access` plugin."""
+
+    def identify(self, token: str) -> Caller | None:
+        """Whose token it is, or None if it is unknown or revoked."""
+
+    def session(self, token: str) -> str:
+        """What a browser keeps in place of a valid token. The token cannot be found from it."""
+
+    def resume(self, session: str) -> Caller | None:
+        """Whose session it is, or None if it is unknown or its token was revoked."""
 
 
 class Markdown(Protocol):

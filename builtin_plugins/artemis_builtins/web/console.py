@@ -1,6 +1,7 @@
 """The `Console` service: what this plugin and others build their routes with."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
@@ -12,7 +13,7 @@ from artemis_builtins.web.history import neighbours_in_batch
 from artemis_builtins.web.operations import OperationRoute
 from artemis_builtins.web.rendering import Templates
 from artemis_builtins.web.stored_files import FOREVER
-from artemis_hookspecs import Console, HostAPI, Neighbours, Operation, Page, Task
+from artemis_hookspecs import Audience, Caller, Console, HostAPI, Neighbours, Operation, Page, Task
 
 # Windows takes these from its registry, where scripts are often listed as plain text.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -22,15 +23,18 @@ class RouteBuilder:
     def __init__(self, host: HostAPI) -> None:
         self._host = host
         self.templates = Templates(host)
+        self.current_caller: ContextVar[Caller | None] = ContextVar("caller", default=None)
 
-    def page(self, path: str, draw: Callable[[Page], str]) -> BaseRoute:
+    def page(
+        self, path: str, draw: Callable[[Page], str], role: Audience = "administrator"
+    ) -> BaseRoute:
         def respond(request: Request) -> Response:
             return HTMLResponse(draw(self.templates.page(request)))
 
-        return Route(path, respond)
+        return self.allow(role, Route(path, respond))
 
     def api(self, operation: Operation) -> BaseRoute:
-        return OperationRoute(operation)
+        return self.allow(operation.role, OperationRoute(operation))
 
     def static(self, plugin: str, folder: Path) -> BaseRoute:
         files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*.*")}
@@ -40,7 +44,14 @@ class RouteBuilder:
                 raise HTTPException(404)
             return FileResponse(path, headers=FOREVER, media_type=_MEDIA_TYPES.get(path.suffix))
 
-        return Route(f"/static/{{edition}}/{plugin}/{{name:path}}", respond)
+        return self.allow("anyone", Route(f"/static/{{edition}}/{plugin}/{{name:path}}", respond))
+
+    def allow(self, role: Audience, route: BaseRoute) -> BaseRoute:
+        vars(route)["artemis_role"] = role
+        return route
+
+    def caller(self) -> Caller | None:
+        return self.current_caller.get()
 
     def batch_neighbours(self, task: Task) -> Neighbours | None:
         return neighbours_in_batch(self._host.tasks, task)
