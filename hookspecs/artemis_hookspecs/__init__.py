@@ -7,6 +7,7 @@ from artemis_hookspecs.errors import *
 from artemis_hookspecs.execution import *
 from artemis_hookspecs.extending import *
 from artemis_hookspecs.hooks import hookimpl as hookimpl
+from artemis_hookspecs.journal import *
 from artemis_hookspecs.manifest import *
 from artemis_hookspecs.messages import *
 from artemis_hookspecs.plain import *

@@ -45,6 +45,8 @@ class Case:
     settings: Mapping[str, Any] = field(factory=dict, kw_only=True)
     """Settings for this case alone; they win over every other layer."""
     original: OriginalCase | None = field(default=None, kw_only=True)
+    labels: Mapping[str, str] = field(factory=dict, kw_only=True)
+    """Facts to show with it, such as a framework's suite, tags and parameters."""
     origin: str = field(default="", kw_only=True)
     """Where it was read from, such as `cases.yaml:12`, for error messages."""
 

@@ -17,6 +17,7 @@ from artemis_hookspecs.cases import Case, CaseReader
 from artemis_hookspecs.conformance import ConformanceCheck
 from artemis_hookspecs.errors import Problem
 from artemis_hookspecs.extending import Command, Diagnosis, Service, Setting
+from artemis_hookspecs.journal import ResultReader
 from artemis_hookspecs.manifest import Manifest, Package
 from artemis_hookspecs.receipts import Attachment
 from artemis_hookspecs.recording import FrameSource, Recording
@@ -96,6 +97,11 @@ def artemis_field_kinds() -> Iterable[FieldKind]:
 @hookspec
 def artemis_case_readers(host: HostAPI) -> Iterable[CaseReader]:
     """Add kinds of case file. If it raises, no case file can be read."""
+
+
+@hookspec
+def artemis_result_readers() -> Iterable[ResultReader]:
+    """Add kinds of results that `artemis import` reads. If it raises, that command fails."""
 
 
 @hookspec
