@@ -4,7 +4,12 @@ from collections.abc import Sequence
 from gettext import NullTranslations
 from typing import Protocol
 
-__all__ = ["Messages"]
+__all__ = ["N_", "Messages"]
+
+
+def N_(message: str) -> str:
+    """Marks text for the catalog; it is translated where it is shown."""
+    return message
 
 
 class Messages(Protocol):

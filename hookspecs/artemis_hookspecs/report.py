@@ -5,14 +5,15 @@ from datetime import datetime
 from gettext import NullTranslations
 from itertools import cycle
 from pathlib import Path
-from typing import IO, BinaryIO, Literal, Protocol
+from typing import IO, Any, BinaryIO, Literal, Protocol
 
 from attrs import field, frozen
 
-from artemis_hookspecs.records import Batch, Evidence, Task, TaskRecord
+from artemis_hookspecs.records import Batch, Call, Evidence, Source, Task, TaskRecord
 from artemis_hookspecs.services import HostAPI
 
 __all__ = [
+    "PALETTE",
     "BeforeAfter",
     "Block",
     "Cell",
@@ -40,11 +41,17 @@ __all__ = [
     "Text",
     "Tone",
     "VideoTime",
+    "is_visual",
+    "shown_arguments",
 ]
 
 Tone = Literal["plain", "good", "bad", "warning", "muted"]
 """A hint for colour. The words must say the same without it; only a pass is `good`."""
 
+PALETTE = Path(__file__).with_name("theme") / "palette.css"
+"""The style sheet that gives pages their type and each `Tone` its colours, light and dark."""
+
+_HANDLES = frozenset({"capture_id", "pid", "snapshot_id", "token", "window", "window_id"})
 _SHADES: Mapping[Tone, Sequence[str]] = {
     "good": ("16A34A", "86EFAC"),
     "bad": ("DC2626", "7F1D1D", "FCA5A5"),
@@ -52,6 +59,20 @@ _SHADES: Mapping[Tone, Sequence[str]] = {
     "muted": ("94A3B8", "475569", "CBD5E1", "1E293B", "E2E8F0"),
     "plain": ("2563EB", "0D9488", "7C3AED", "93C5FD", "DB2777"),
 }
+
+
+def is_visual(subject: Call | Source) -> bool:
+    """Whether it is on a screen."""
+    if isinstance(subject, Source):
+        return subject.kind in ("desktop", "android", "visual")
+    return is_visual(subject.source) or any(file.view for file in subject.evidence)
+
+
+def shown_arguments(call: Call) -> Mapping[str, Any]:
+    """Without the handles that tie a call on a screen to an observation: they tell nothing."""
+    if not is_visual(call):
+        return call.arguments
+    return {name: value for name, value in call.arguments.items() if name not in _HANDLES}
 
 
 @frozen
@@ -314,6 +335,9 @@ class Reports(Protocol):
 
     def contributed(self, task: TaskRecord, language: str | None = None) -> Sequence[Section]:
         """Only the sections that plugins add to a task."""
+
+    def contributed_to_batch(self, batch_id: str, language: str | None = None) -> Sequence[Section]:
+        """Only the sections that plugins add to a batch."""
 
 
 @frozen

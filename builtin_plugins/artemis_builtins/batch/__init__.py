@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from artemis_builtins.batch.remarks import N_, refuse
+from artemis_builtins.batch.remarks import refuse
 from artemis_hookspecs import (
+    N_,
     Case,
     CaseReader,
     Command,

@@ -9,11 +9,6 @@ from artemis_hookspecs import InputError, Problem
 Translate = Callable[[str], str]
 
 
-def N_(message: str) -> str:
-    """Marks text for the catalog; it is translated where it is shown."""
-    return message
-
-
 @frozen
 class SheetRemark:
     """`sheet` is empty for a CSV file. `row` and `column` are as a spreadsheet shows them."""

@@ -10,7 +10,8 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from artemis_builtins.batch.grid import MAX_ROWS, Grid, Row
-from artemis_builtins.batch.remarks import N_, Translate, Unreadable
+from artemis_builtins.batch.remarks import Translate, Unreadable
+from artemis_hookspecs import N_
 
 MEMORY_MEGABYTES = 480
 CPU_SECONDS = 60

@@ -7,8 +7,8 @@ from typing import Any
 
 from artemis_builtins.batch.columns import MAX_ROUNDS, ORIGINAL, REQUIRED, Column, Layout
 from artemis_builtins.batch.importing import NOTES_HEADING
-from artemis_builtins.batch.remarks import N_, Translate
-from artemis_hookspecs import HostAPI, Messages
+from artemis_builtins.batch.remarks import Translate
+from artemis_hookspecs import N_, HostAPI, Messages
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _LONGEST_CELL = 32_767

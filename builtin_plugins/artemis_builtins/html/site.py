@@ -14,6 +14,7 @@ from markupsafe import Markup
 from artemis_builtins.html.blocks import Blocks
 from artemis_builtins.html.task_files import TaskFiles
 from artemis_hookspecs import (
+    PALETTE,
     Folder,
     HostAPI,
     Markdown,
@@ -52,7 +53,7 @@ class Site:
 
     def write(self) -> None:
         report = self._report
-        self._add_assets(sorted(_ASSETS.iterdir()))
+        self._add_assets([PALETTE, *sorted(_ASSETS.iterdir())])
         order = list(self._pages.values())
         previous = {later: earlier for earlier, later in pairwise(order)}
         following = dict(pairwise(order))

@@ -54,6 +54,9 @@ class ReportBuilder:
     def contributed(self, task: TaskRecord, language: str | None = None) -> Sequence[Section]:
         return self._contributed(task, Wording(self._host.get(Messages), language))
 
+    def contributed_to_batch(self, batch_id: str, language: str | None = None) -> Sequence[Section]:
+        return []
+
     def fingerprint(self, task_or_batch_id: str, language: str | None = None) -> str:
         digest = hashlib.sha256()
         for each in self._inputs(task_or_batch_id, Wording(self._host.get(Messages), language)):

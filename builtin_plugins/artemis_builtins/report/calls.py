@@ -6,18 +6,11 @@ from collections.abc import Mapping
 
 from artemis_builtins.report.evidence import EXCERPT_LENGTH
 from artemis_builtins.report.wording import Wording, joined, lines
-from artemis_hookspecs import Call, Label, Tone
+from artemis_hookspecs import Call, Label, Tone, is_visual, shown_arguments
 
-VISUAL_SOURCES = ("desktop", "android", "visual")
 _ARGUMENTS_LENGTH = 600
-# They tie a call to an observation and tell a reader nothing. The record keeps them.
-_HANDLES = ("pid", "window_id", "token", "capture_id", "snapshot_id")
 # No call is `good`: that it ran says nothing about the case.
 _TONES: Mapping[str | None, Tone] = {"completed": "plain", "failed": "bad"}
-
-
-def is_visual(call: Call) -> bool:
-    return call.source.kind in VISUAL_SOURCES or any(file.view for file in call.evidence)
 
 
 def call_action(call: Call, words: Wording, times: int = 1) -> str:
@@ -28,8 +21,7 @@ def call_action(call: Call, words: Wording, times: int = 1) -> str:
 
 
 def call_arguments(call: Call, words: Wording) -> str:
-    hidden = _HANDLES if is_visual(call) else ()
-    shown = (it for it in call.arguments.items() if it[0] not in hidden)
+    shown = shown_arguments(call).items()
     arguments = ", ".join(f"{name}: {_json(value)}" for name, value in shown)
     return words.shortened(arguments, _ARGUMENTS_LENGTH)
 

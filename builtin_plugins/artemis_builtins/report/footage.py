@@ -3,10 +3,18 @@
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from artemis_builtins.report.calls import is_visual
 from artemis_builtins.report.cleaning import Cleaner
 from artemis_builtins.report.wording import Wording, joined
-from artemis_hookspecs import Call, Gap, Missing, ReportFile, Segment, TaskRecord, VideoTime
+from artemis_hookspecs import (
+    Call,
+    Gap,
+    Missing,
+    ReportFile,
+    Segment,
+    TaskRecord,
+    VideoTime,
+    is_visual,
+)
 
 Stretch = TypeVar("Stretch", Segment, Gap)
 

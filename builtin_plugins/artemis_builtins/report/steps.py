@@ -4,13 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from artemis_builtins.report.calls import (
-    VISUAL_SOURCES,
     call_action,
     call_arguments,
     call_outcome,
     call_output,
     call_reply,
-    is_visual,
 )
 from artemis_builtins.report.evidence import EvidenceBlocks
 from artemis_builtins.report.wording import Wording, duration, joined, lines
@@ -26,6 +24,7 @@ from artemis_hookspecs import (
     Table,
     Text,
     Tone,
+    is_visual,
 )
 
 # No step is `good`: that it ran says nothing about the case.
@@ -59,7 +58,7 @@ class StepBlocks:
             if step.before:
                 before = self._evidence.picture(step.before, _("Before"))
             yield BeforeAfter(before, self._picture(step.after, _("After")))
-        elif step.source and step.source.kind in VISUAL_SOURCES:
+        elif step.source and is_visual(step.source):
             yield Missing(_("No before or after picture was captured."))
         yield from self._outputs(step)
 
