@@ -17,6 +17,7 @@ __all__ = [
     "ApiCall",
     "Audience",
     "Caller",
+    "CallerRole",
     "CodedConflict",
     "Console",
     "Markdown",
@@ -24,7 +25,6 @@ __all__ = [
     "Neighbours",
     "Operation",
     "Page",
-    "Role",
     "TaskView",
     "TaskViewPart",
     "Tokens",
@@ -37,9 +37,9 @@ AsgiApp = Callable[
     Awaitable[None],
 ]
 
-Role = Literal["viewer", "reviewer", "operator", "administrator", "worker"]
+CallerRole = Literal["viewer", "reviewer", "operator", "administrator", "worker"]
 """Each of the first four may do all that those before it may. A worker stands apart."""
-Audience = Role | Literal["anyone"]
+Audience = CallerRole | Literal["anyone"]
 """The least role that a route needs. With `anyone` it needs no token."""
 
 _RANKS = ("viewer", "reviewer", "operator", "administrator")
@@ -50,7 +50,7 @@ class Caller:
     """Who sent a request."""
 
     name: str
-    role: Role
+    role: CallerRole
 
     def may(self, needed: Audience) -> bool:
         if needed in _RANKS and self.role in _RANKS:
@@ -67,7 +67,7 @@ class NavigationLink:
     order: int = 100
     starts_tasks: bool = False
     """Whether the page for a new task offers it too, as another way to start."""
-    role: Role = field(default="viewer", kw_only=True)
+    role: CallerRole = field(default="viewer", kw_only=True)
     """The least role that is shown the entry."""
 
 
@@ -124,7 +124,7 @@ class Page(Protocol):
     @property
     def language(self) -> str: ...
 
-    def may(self, role: Role) -> bool:
+    def may(self, role: CallerRole) -> bool:
         """Whether the reader has a role, so that a page can leave out what would be refused."""
 
     def url(self, path: str, **query: object) -> str:
