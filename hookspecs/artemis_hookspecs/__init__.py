@@ -6,10 +6,12 @@ from artemis_hookspecs.conformance import *
 from artemis_hookspecs.errors import *
 from artemis_hookspecs.execution import *
 from artemis_hookspecs.extending import *
+from artemis_hookspecs.farm import *
 from artemis_hookspecs.hooks import hookimpl as hookimpl
 from artemis_hookspecs.journal import *
 from artemis_hookspecs.manifest import *
 from artemis_hookspecs.messages import *
+from artemis_hookspecs.models import *
 from artemis_hookspecs.plain import *
 from artemis_hookspecs.receipts import *
 from artemis_hookspecs.recording import *

@@ -1,7 +1,7 @@
 """Settings, services, commands and diagnoses that plugins contribute."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
@@ -32,6 +32,8 @@ class Setting:
     minimum: float | None = None
     check: Callable[[Any], str | None] = lambda _value: None
     """Given an unfit value, says what it must be, such as `a size like 1280x800`."""
+    per_case: bool = True
+    """Whether a case may set it. Say False for what a case file must not choose, like an address."""
 
 
 @frozen
@@ -63,8 +65,14 @@ class Invocation(Protocol):
     def host(self) -> "HostAPI":
         """The host on the chosen data folder, opened on first use."""
 
-    def open_host(self, home: Path, *, plugins: Iterable[object] = ()) -> "HostAPI":
-        """A host on another data folder, with further plugins, closed when the command ends."""
+    def open_host(
+        self,
+        home: Path,
+        *,
+        plugins: Iterable[object] = (),
+        settings: Mapping[str, object] | None = None,
+    ) -> "HostAPI":
+        """A host with a data folder, plugins or settings of its own. It ends with the command."""
 
     def show(self, data: object, text: str | Callable[[], str]) -> None:
         """Print the result on standard output: `data` with `--json`, otherwise `text`."""

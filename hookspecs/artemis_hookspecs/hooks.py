@@ -19,6 +19,7 @@ from artemis_hookspecs.errors import Problem
 from artemis_hookspecs.extending import Command, Diagnosis, Service, Setting
 from artemis_hookspecs.journal import ResultReader
 from artemis_hookspecs.manifest import Manifest, Package
+from artemis_hookspecs.models import Model
 from artemis_hookspecs.receipts import Attachment
 from artemis_hookspecs.recording import FrameSource, Recording
 from artemis_hookspecs.records import Call, Event, Gap, Segment, Source, Task, TaskRecord
@@ -109,6 +110,23 @@ def artemis_runners() -> Iterable[Runner]:
     """Add modes of running a case. If it raises, the host does not open.
 
     If a runner itself raises, its task ends with the status `failed` and no verdict.
+    """
+
+
+@hookspec
+def artemis_validate_case(host: HostAPI, case: Case) -> Iterable[Problem]:
+    """Add rules for a case that is submitted or rerun, on the submitter's thread.
+
+    Any problem refuses it, and so does raising.
+    """
+
+
+@hookspec(firstresult=True)
+def artemis_model(host: HostAPI, case: Case) -> Model | None:
+    """Supply the model that a case's settings name. First result; None means that none is set.
+
+    It is asked when a case is submitted and again when it starts, and must contact nothing.
+    Raising refuses the case, or ends its task.
     """
 
 

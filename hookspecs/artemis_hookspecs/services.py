@@ -105,7 +105,7 @@ class Tasks(Protocol):
     def reverify(self, task_id: str, verdict: Judgement, note: str, by: str) -> Task:
         """Append a person's judgement to a finished task."""
 
-    def delete(self, task_or_batch_id: str) -> int:
+    def delete(self, task_or_batch_id: str, by: str = "") -> int:
         """Delete tasks that are not in progress, with all that only they refer to."""
 
     def recover(self) -> int:

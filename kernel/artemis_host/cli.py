@@ -7,7 +7,7 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -37,8 +37,14 @@ class _Invocation:
     def host(self) -> HostAPI:
         return self.open_host(self.home)
 
-    def open_host(self, home: Path, *, plugins: Iterable[object] = ()) -> HostAPI:
-        return self._open_host(home, *plugins)
+    def open_host(
+        self,
+        home: Path,
+        *,
+        plugins: Iterable[object] = (),
+        settings: Mapping[str, object] | None = None,
+    ) -> HostAPI:
+        return self._open_host(home, settings, *plugins)
 
     def show(self, data: object, text: str | Callable[[], str]) -> None:
         if self.json:
@@ -138,8 +144,9 @@ def main(
             return 2
         with ExitStack() as hosts:
 
-            def open_host(home: Path, *more: object) -> HostAPI:
-                host = Host(home, only=only, disable=disable, plugins=[*plugins, *more])
+            def open_host(home: Path, given: Mapping[str, object] | None, *more: object) -> HostAPI:
+                extra = [*plugins, *more]
+                host = Host(home, only=only, disable=disable, plugins=extra, settings=given)
                 return hosts.enter_context(host)
 
             return command.value.run(_Invocation(args, open_host)) or 0

@@ -17,11 +17,13 @@ log.addHandler(logging.NullHandler())
 class HostClock:
     def __init__(self) -> None:
         self._last = 0.0
+        # Kept here, so that a test which freezes or fakes time does not move the record's.
+        self._time = time.time
         self._lock = threading.Lock()
 
     def seconds(self) -> float:
         with self._lock:
-            self._last = max(time.time(), self._last + 2e-6)
+            self._last = max(self._time(), self._last + 2e-6)
             return self._last
 
     def now(self) -> datetime:

@@ -79,13 +79,17 @@ def _run(core: Core, run: TaskRun, runner: Runner) -> None:
         status, reason = "cancelled", "it was cancelled"
         raise
     finally:
-        try:
-            run.clean_up()
-            run.ledger.keep_leftovers()
+        wind_up(core, run, status, reason, verdict)
+
+
+def wind_up(core: Core, run: TaskRun, status: Status, reason: str, verdict: Verdict | None) -> None:
+    try:
+        run.clean_up()
+        run.ledger.keep_leftovers()
+        shutil.rmtree(run.ledger.workplace, ignore_errors=True)
+    except (OSError, StoreError) as error:
+        run.warn(f"files left in the trace folder were not stored: {error}")
+        if run.ledger.mask.active:
             shutil.rmtree(run.ledger.workplace, ignore_errors=True)
-        except (OSError, StoreError) as error:
-            run.warn(f"files left in the trace folder were not stored: {error}")
-            if run.ledger.mask.active:
-                shutil.rmtree(run.ledger.workplace, ignore_errors=True)
-        finally:
-            finish(core, run.task_id, status, run.mask(reason), verdict)
+    finally:
+        finish(core, run.task_id, status, run.mask(reason), verdict)

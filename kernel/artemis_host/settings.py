@@ -96,6 +96,8 @@ class LayeredSettings:
         key = setting.key
         variable = "ARTEMIS_" + re.sub(r"\W", "_", key).upper()
         if case and key in case.settings:
+            if not setting.per_case:
+                raise InputError(f"a case cannot set {key}; run `artemis config set {key} VALUE`")
             return "case", _convert(setting, case.settings[key], key)
         if key in self._given:
             return "host", _convert(setting, self._given[key], key)

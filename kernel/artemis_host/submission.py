@@ -17,6 +17,7 @@ from artemis_hookspecs import (
     Runner,
     StoreError,
     UnavailableError,
+    hooks,
 )
 from artemis_host.admission import claim, resolve
 from artemis_host.core import Core
@@ -26,9 +27,14 @@ from artemis_host.store import Connection, dump, storable
 
 MAX_ROUNDS = 100
 MAX_TASKS = 100_000
+INSERT_BATCH = "insert into batches (id, title, secrets, created_at) values (?, ?, ?, ?)"
+INSERT_TASK = (
+    "insert into tasks (id, batch_id, case_id, title, mode, round, status, search, created_at)"
+    " values (?, ?, ?, ?, ?, ?, 'queued', ?, ?)"
+)
 
 
-class _Ready(NamedTuple):
+class Ready(NamedTuple):
     case: Case
     packages: list[Package]
     resources: list[Resource]
@@ -50,18 +56,17 @@ def submit(
     given = list(cases) if isinstance(cases, Iterable) else None
     if given is None or not all(isinstance(case, Case) for case in given):
         raise InputError("a task is made from a Case; read files with `host.get(CaseFiles).read`")
-    ready = _prepare_all(core, runners, given)
+    ready = prepare_all(core, runners, given)
     planned = list(zip(rounds, ready, strict=False)) or sorted(
         ((n, each) for each in ready for n in range(1, each.case.rounds + 1)), key=itemgetter(0)
     )
-    batch_id, task_ids = None if title is None else _new_id("b"), []
+    batch_id, task_ids = None if title is None else new_id("b"), []
     core.store.keep_reserve()
     with core.store.write() as db:
         now = core.clock.seconds()
         if title is not None:
             names = sorted({name for each in ready for name in each.case.secrets})
-            query = "insert into batches (id, title, secrets, created_at) values (?, ?, ?, ?)"
-            db.execute(query, (batch_id, storable(title), dump(names), now))
+            db.execute(INSERT_BATCH, (batch_id, storable(title), dump(names), now))
         for package in {each.id: each for one in ready for each in one.packages}.values():
             core.packages.keep(package)
         for round_, each in planned:
@@ -70,16 +75,10 @@ def submit(
 
 
 def _insert(
-    core: Core, db: Connection, batch_id: str | None, round_: int, ready: _Ready, now: float
+    core: Core, db: Connection, batch_id: str | None, round_: int, ready: Ready, now: float
 ) -> str:
-    task_id, case = _new_id("t"), ready.case
-    labels = [storable(text) for text in (case.id, case.title, case.mode)]
-    search = storable(f"{task_id} {case.id} {case.title} {case.prompt[:500]}").casefold()
-    db.execute(
-        "insert into tasks (id, batch_id, case_id, title, mode, round, status, search, created_at)"
-        " values (?, ?, ?, ?, ?, ?, 'queued', ?, ?)",
-        (task_id, batch_id, *labels, round_, search, now),
-    )
+    task_id = new_id("t")
+    db.execute(INSERT_TASK, task_row(task_id, batch_id, ready.case, round_, now))
     query = 'insert into task_details (task_id, "case", pins) values (?, ?, ?)'
     db.execute(query, (task_id, *ready.details))
     claim(db, task_id, ready.resources)
@@ -87,23 +86,34 @@ def _insert(
     return task_id
 
 
-def _new_id(kind: str) -> str:
+def task_row(
+    task_id: str, batch_id: str | None, case: Case, round_: int, now: float
+) -> tuple[object, ...]:
+    labels = [storable(text) for text in (case.id, case.title, case.mode)]
+    search = storable(f"{task_id} {case.id} {case.title} {case.prompt[:500]}").casefold()
+    return task_id, batch_id, *labels, round_, search, now
+
+
+def new_id(kind: str) -> str:
     return kind + secrets.token_hex(6)
 
 
-def _stored(case: Case) -> str:
+def stored(case: Case) -> str:
+    try:
+        text = dump(case)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"a case holds only plain JSON data: {error}") from None
     # In JSON text, a lone surrogate's escape needs its backslash doubled to stay as spelt.
-    text = dump(case)
     if storable(text) == text:
         return text
     return "".join(f"\\{storable(c)}" if "\ud800" <= c <= "\udfff" else c for c in text)
 
 
-def _prepare_all(core: Core, runners: Mapping[str, Runner], cases: Sequence[Case]) -> list[_Ready]:
+def prepare_all(core: Core, runners: Mapping[str, Runner], cases: Sequence[Case]) -> list[Ready]:
     if not cases:
         raise InputError("there are no cases to run")
     enabled = {package.id: package for package in core.packages.enabled()}
-    ready: list[_Ready] = []
+    ready: list[Ready] = []
     problems: dict[str, Problem] = {}
     for case in cases:
         label = f"{case.origin}: case {case.id}" if case.origin else f"case {case.id}"
@@ -127,11 +137,15 @@ def _prepare_all(core: Core, runners: Mapping[str, Runner], cases: Sequence[Case
     return ready
 
 
-def _prepare(
-    core: Core, runners: Mapping[str, Runner], enabled: Mapping[str, Package], case: Case
-) -> _Ready:
+def check_named(case: Case) -> None:
     if not (isinstance(case.id, str) and case.id.strip() and isinstance(case.title, str)):
         raise InputError("a case needs an id and a title, both as text")
+
+
+def _prepare(
+    core: Core, runners: Mapping[str, Runner], enabled: Mapping[str, Package], case: Case
+) -> Ready:
+    check_named(case)
     if type(case.rounds) is not int or not 1 <= case.rounds <= MAX_ROUNDS:
         raise InputError(f"rounds must be from 1 to {MAX_ROUNDS}, not {case.rounds}")
     if case.mode not in runners:
@@ -142,6 +156,12 @@ def _prepare(
         )
     prepared = runners[case.mode].prepare(core.host, evolve(case, original=None))
     case = evolve(prepared, original=case.original)
+    if objections := core.plugins.collect(hooks.artemis_validate_case, core.host, case):
+        raise InputError(each.value for each in objections)
+    return pin(core, enabled, case)
+
+
+def pin(core: Core, enabled: Mapping[str, Package], case: Case) -> Ready:
     for key in case.settings:
         core.settings.get(key, case)
     packages = []
@@ -156,8 +176,5 @@ def _prepare(
             raise InputError(f"the package '{package_id}' has no tools or skills for a case to use")
         packages.append(enabled[package_id])
     check_secrets(core.packages.secrets, case, packages)
-    try:
-        details = _stored(case), dump([package.pin for package in packages])
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"a case holds only plain JSON data: {error}") from None
-    return _Ready(case, packages, list(resolve(core, case, packages).values()), details)
+    details = stored(case), dump([package.pin for package in packages])
+    return Ready(case, packages, list(resolve(core, case, packages).values()), details)

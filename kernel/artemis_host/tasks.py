@@ -185,7 +185,7 @@ class TaskService(TaskQueries):
             )
             return self.summary(task_id)
 
-    def delete(self, task_or_batch_id: str) -> int:
+    def delete(self, task_or_batch_id: str, by: str = "") -> int:
         self.recover()
         blobs: set[str] = set()
         with self._store.write() as db:
@@ -199,7 +199,7 @@ class TaskService(TaskQueries):
                 query = "select blob from evidence where task_id = ?"
                 blobs.update(blob for (blob,) in db.execute(query, (task.id,)))
                 db.execute("delete from tasks where id = ?", (task.id,))
-                self._core.events.announce("task.deleted", task.id)
+                self._core.events.announce("task.deleted", task.id, by=by, title=task.title)
             batch_id = target.batch_id if isinstance(target, Task) else target.id
             db.execute(
                 "update batches set deleted = deleted + ? where id = ?", (len(tasks), batch_id)

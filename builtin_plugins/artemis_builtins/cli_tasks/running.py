@@ -10,6 +10,7 @@ from artemis_hookspecs import (
     CaseFiles,
     Command,
     ConflictError,
+    HostAPI,
     Invocation,
     Progress,
     Scheduler,
@@ -24,8 +25,16 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _jobs_argument(parser: ArgumentParser) -> None:
+def _running_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--jobs", type=_positive, metavar="N", help="run up to N tasks at once")
+    parser.add_argument("--model", metavar="NAME", help="the model for cases with a prompt")
+    parser.add_argument("--model-url", metavar="URL", help="an OpenAI-compatible server for it")
+
+
+def _host(invocation: Invocation) -> HostAPI:
+    options = {"model.name": invocation.args.model, "model.url": invocation.args.model_url}
+    chosen = {key: value for key, value in options.items() if value is not None}
+    return invocation.open_host(invocation.home, settings=chosen)
 
 
 def _run_arguments(parser: ArgumentParser) -> None:
@@ -36,22 +45,21 @@ def _run_arguments(parser: ArgumentParser) -> None:
         help="a desktop of the task's own (the default where one can be had), or yours",
     )
     parser.add_argument("--record", action=BooleanOptionalAction, help="record video")
-    _jobs_argument(parser)
+    _running_arguments(parser)
 
 
 def _run(invocation: Invocation) -> int:
-    host, args = invocation.host, invocation.args
+    host, args = _host(invocation), invocation.args
     host.get(Scheduler)  # Its absence must be noticed before anything is stored.
     cases = host.get(CaseFiles).read(args.files)
     options = {"desktop.mode": args.desktop, "recording.enabled": args.record}
     chosen = {key: value for key, value in options.items() if value is not None}
     cases = [evolve(case, settings={**case.settings, **chosen}) for case in cases]
     batch = host.tasks.submit(cases, ", ".join(path.name for path in args.files))
-    return _work_through(invocation, batch.id)
+    return _work_through(invocation, host, batch.id)
 
 
-def _work_through(invocation: Invocation, batch_id: str) -> int:
-    host = invocation.host
+def _work_through(invocation: Invocation, host: HostAPI, batch_id: str) -> int:
     progress = host.get(Progress)
     batch = progress.run(invocation, batch_id, invocation.args.jobs)
     tasks = host.tasks.list(TaskFilter(batch_id=batch_id), oldest_first=True)
@@ -67,33 +75,33 @@ def _work_through(invocation: Invocation, batch_id: str) -> int:
 def _rerun_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("ids", nargs="+", metavar="ID", help="tasks or batches")
     parser.add_argument("--failed", action="store_true", help="only those that did not pass")
-    _jobs_argument(parser)
+    _running_arguments(parser)
 
 
 def _rerun(invocation: Invocation) -> int:
-    host, args = invocation.host, invocation.args
+    host, args = _host(invocation), invocation.args
     tasks = [task for each in args.ids for task in controlling.tasks_of(host, each)]
     if args.failed:
         tasks = [task for task in tasks if task.conclusion != "passed" and task.status != "skipped"]
     if not tasks:
         raise ConflictError("there is nothing to rerun: each of those passed or was skipped")
-    return _work_through(invocation, host.tasks.rerun(task.id for task in tasks).id)
+    return _work_through(invocation, host, host.tasks.rerun(task.id for task in tasks).id)
 
 
 def _resume_arguments(parser: ArgumentParser) -> None:
     controlling.id_argument(parser)
-    _jobs_argument(parser)
+    _running_arguments(parser)
 
 
 def _resume(invocation: Invocation) -> int:
-    host = invocation.host
+    host = _host(invocation)
     target = host.tasks.find(invocation.args.id)
     if isinstance(target, Task) or target.active:
         controlling.apply(invocation, "resume")
         return 0
     if not host.tasks.control(target.id, "resume"):
         raise ConflictError(f"batch {target.id} has no task left to start; see `artemis rerun`")
-    return _work_through(invocation, target.id)
+    return _work_through(invocation, host, target.id)
 
 
 COMMANDS = (
