@@ -13,10 +13,12 @@ from artemis_hookspecs import (
     Invocation,
     Run,
     Runner,
+    Service,
     Setting,
     Verdict,
     hookimpl,
 )
+from artemis_hookspecs.scripts import Scripts
 
 
 @hookimpl
@@ -33,6 +35,11 @@ def artemis_settings() -> Iterable[Setting]:
         "Seconds for which an absence, or a state that no input changed, must last to count",
         minimum=0,
     )
+
+
+@hookimpl
+def artemis_services() -> Iterable[Service]:
+    yield Service(Scripts, _scripts)
 
 
 @hookimpl
@@ -83,9 +90,15 @@ def _prepare(host: HostAPI, case: Case) -> Case:
 
 
 def _run(run: Run) -> Verdict:
-    from artemis_builtins.script.runner import Script
+    from artemis_builtins.script.runner import run_script
 
-    return Script(run).run()
+    return run_script(run)
+
+
+def _scripts(host: HostAPI) -> Scripts:
+    from artemis_builtins.script.service import ScriptService
+
+    return ScriptService(host)
 
 
 def _print_schema(invocation: Invocation) -> None:

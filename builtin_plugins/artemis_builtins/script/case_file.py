@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from artemis_builtins.script.declared_tools import Declarations, declarations, tool_faults
+from artemis_builtins.script.devices import usual_device
 from artemis_builtins.script.document import MAX_BYTES, Document
 from artemis_builtins.script.faults import Fault, PlacedStep, shorten
 from artemis_builtins.script.references import leaves
 from artemis_builtins.script.scalars import typed
 from artemis_builtins.script.schema import CASE_FILE
 from artemis_builtins.script.shape import shape_faults
-from artemis_builtins.script.steps import step_faults
+from artemis_builtins.script.steps import Position, kind_of, step_faults
 from artemis_hookspecs import Case, HostAPI, InputError, OriginalCase, Problem
 
 
@@ -27,8 +28,10 @@ def read(host: HostAPI, path: Path) -> list[Case]:
     misshapen = shape_faults(data, CASE_FILE)
     # Applications and tools are checked when a case is submitted, under its own settings. They
     # are listed here only when the file is refused anyway.
-    if misshapen or document.problems or any(_faults(data, [], document, None)):
-        document.refuse([*misshapen, *_faults(data, misshapen, document, declarations(host))])
+    usual = usual_device(host)
+    if misshapen or document.problems or any(_faults(data, [], document, usual, None)):
+        faults = _faults(data, misshapen, document, usual, declarations(host))
+        document.refuse([*misshapen, *faults])
     folder = str(path.resolve().parent)
     cases = []
     for index, case in enumerate(data["cases"]):
@@ -55,7 +58,7 @@ def _text(path: Path) -> str:
 
 
 def _faults(
-    data: Any, misshapen: list[Fault], document: Document, tools: Declarations | None
+    data: Any, misshapen: list[Fault], document: Document, usual: str, tools: Declarations | None
 ) -> Iterator[Fault]:
     if not isinstance(data, dict) or not isinstance(data.get("cases"), list):
         return
@@ -70,7 +73,7 @@ def _faults(
         declared = [data.get("apps", {}), case.get("apps", {})]
         known = tools is not None and all(isinstance(apps, dict) for apps in declared)
         apps = [*declared[0], *declared[1]] if known else None
-        device = str(case.get("device", data.get("device", "")))
+        device = str(case.get("device", data.get("device", "")) or usual)
         faults = _case_faults(case, apps, device, by_case[index])
         yield from (f.under("cases", index) for f in faults)
         if tools and isinstance(case.get("steps"), list):
@@ -94,9 +97,8 @@ def _case_faults(
     if case.get("mode", "script") != "script":
         yield Fault(("mode",), "a case with `steps` runs in the mode `script`")
     in_steps = [Fault(f.at[1:], f.message) for f in misshapen if f.at[:1] == ("steps",)]
-    yield from (
-        fault.under("steps") for fault in step_faults(case["steps"], in_steps, apps, device)
-    )
+    faults = step_faults(case["steps"], in_steps, apps, Position(kind_of(device)))
+    yield from (fault.under("steps") for fault in faults)
 
 
 def _case(case: dict[str, Any], shared: dict[str, Any], folder: str, origin: str) -> Case:

@@ -15,6 +15,10 @@ class Ended(Exception):
         self.outcome, self.reason = outcome, reason
 
 
+class Misfit(Ended):
+    """The screen lacks what the step works on, so nothing was sent."""
+
+
 def error_code(call: Call) -> str:
     return call.error.code if call.error else ""
 

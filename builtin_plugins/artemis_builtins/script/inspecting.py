@@ -54,7 +54,7 @@ def _look(invocation: Invocation, program: list[str]) -> TaskRecord:
         "inspect",
         "Inspect a window",
         steps=[*steps, {"wait": args.wait}, {"screenshot": None}],
-        device=args.device,
+        device=args.device or "desktop",
         apps={"app": program} if program else {},
         settings={} if program else {"desktop.mode": "current"},
     )

@@ -9,6 +9,7 @@ from PIL import Image
 
 from artemis_builtins.script.ink import Area
 from artemis_hookspecs import Call, Evidence
+from artemis_hookspecs.scripts import SeenControl, Sight
 
 # Their names describe them to a screen reader, and are not drawn.
 _UNSEEN_NAMES = {
@@ -123,3 +124,16 @@ class Observation:
         width, height = self.data["width"], self.data["height"]
         x, y, w, h = map(int, frame or (0, 0, width, height))
         return max(x, 0), max(y, 0), min(x + w, width), min(y + h, height)
+
+
+def sight_of(real: Observation) -> Sight:
+    seen = Observation(real.call) if real.holds_secret else real
+    places: dict[Control | None, int] = {each: index for index, each in enumerate(seen.controls)}
+    controls = [
+        SeenControl(
+            *(each.role, each.name, each.text, each.value, each.id, each.states),
+            *(places.get(each.parent), bool(each.frame), each.browser),
+        )
+        for each in seen.controls
+    ]
+    return Sight(seen.call, seen.title, controls, seen.picture, seen.complete)

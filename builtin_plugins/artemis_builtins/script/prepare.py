@@ -1,43 +1,58 @@
 """Checks a script case before it is stored, and works out what it needs."""
 
-import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from attrs import evolve
 
 from artemis_builtins.script.declared_tools import declarations, tool_faults
+from artemis_builtins.script.devices import apps_of, device_of
 from artemis_builtins.script.document import MAX_DEPTH, Document
 from artemis_builtins.script.faults import Fault, PlacedStep
 from artemis_builtins.script.references import SECRET, references
 from artemis_builtins.script.scalars import is_json, typed
 from artemis_builtins.script.schema import STEPS
 from artemis_builtins.script.shape import shape_faults
-from artemis_builtins.script.steps import parse, step_faults
-from artemis_hookspecs import Case, HostAPI, InputError, Problem
+from artemis_builtins.script.steps import Position, parse, step_faults
+from artemis_hookspecs import Case, HostAPI, InputError, Problem, Run
 
 
 def prepare(host: HostAPI, case: Case) -> Case:
     written, refuse = _source(case)
     raw = typed(written, STEPS)
     misshapen = shape_faults(raw, STEPS)
-    apps = [*case.apps, *json.loads(host.settings.get("run.apps", case))]
     declared = declarations(host)
     listed = raw if isinstance(raw, list) else []
-    faults = step_faults(listed, misshapen, apps, case.device)
+    start = Position(device_of(host, case, [] if misshapen else listed))
+    faults = step_faults(listed, misshapen, apps_of(host, case), start)
     refuse([*misshapen, *faults, *tool_faults(listed, declared)])
-    steps = parse(raw, case.device)
+    steps = parse(raw, start)
     for step, plain in zip(steps, raw, strict=True):
         if step.arguments and step.package in declared:
             plain["with"] = typed(step.arguments, declared[step.package][step.tool[1]].parameters)
     plugins = [*case.plugins, *(step.package for step in steps if step.package)]
     secrets = [*case.secrets, *(name for _, name in references(raw, SECRET))]
+    on_phone = start.device == "android" and any(step.visual for step in steps)
     return evolve(
         case,
+        device=case.device or ("android" if on_phone else ""),
         steps=_unmarked(raw),
         plugins=tuple(dict.fromkeys(plugins)),
         secrets=tuple(dict.fromkeys(secrets)),
     )
+
+
+def checked_step(run: Run, written: Mapping[str, Any], position: Position) -> Mapping[str, Any]:
+    """One step that a runner chose in mid-task, held to the rules of a file's steps."""
+    if not is_json(written, MAX_DEPTH):
+        raise InputError(f"a step must be JSON data, nested at most {MAX_DEPTH} levels deep")
+    steps = typed([written], STEPS)
+    misshapen = shape_faults(steps, STEPS)
+    faults = [*misshapen, *step_faults(steps, misshapen, apps_of(run.host, run.case), position)]
+    if faults:
+        raise InputError(Problem(Fault(each.at[1:], "").field, each.message) for each in faults)
+    step: Mapping[str, Any] = steps[0]
+    return step
 
 
 def _source(case: Case) -> tuple[Any, Callable[[Iterable[Fault]], None]]:

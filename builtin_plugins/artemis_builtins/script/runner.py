@@ -1,165 +1,21 @@
 """Carries out a script, one timeline step for each of its steps."""
 
-from datetime import datetime
-from typing import Any
+from itertools import zip_longest
 
-from attrs import evolve
-
-from artemis_builtins.script.actions import perform, picture_name
-from artemis_builtins.script.conditions import Condition
-from artemis_builtins.script.endings import Ended, incomplete
-from artemis_builtins.script.references import fill, leaves
-from artemis_builtins.script.results import (
-    MISSING,
-    Mismatch,
-    look_up,
-    mismatches,
-    names_outcome,
-    show,
-)
-from artemis_builtins.script.scalars import typed
-from artemis_builtins.script.schema import DEVICES
-from artemis_builtins.script.screen import Screen
-from artemis_builtins.script.secrecy import UNSAID
-from artemis_builtins.script.steps import Step, describe, parse
-from artemis_builtins.script.watching import watch
-from artemis_hookspecs import Call, Check, Run, Verdict
+from artemis_builtins.script.stage import Stage
+from artemis_builtins.script.steps import Position, kind_of, parse
+from artemis_hookspecs import Check, Run, Verdict
 
 
-class Script:
-    _last_call: Call
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._steps = parse(run.case.steps, run.case.device)
-        self._saved: dict[str, Any] = {}
-        self._checks: list[Check] = []
-        self._screens = {
-            device: Screen(run, package, takes_front=device == "android")
-            for device, package in DEVICES.items()
-        }
-
-    def run(self) -> Verdict:
-        for number, step in enumerate(self._steps, 1):
-            with self._run.step(step.title) as open_step:
-                try:
-                    self._perform(step, number, open_step.id)
-                except Ended as ending:
-                    open_step.fail(ending.reason)
-                    reason = f"step {number} ({step.title}): {ending.reason}"
-                    return Verdict(ending.outcome, reason, tuple(self._checks))
-        if not self._checks:
-            return Verdict("unverified", "every step ran, but the case has no `expect`")
-        return Verdict("passed", checks=tuple(self._checks))
-
-    def _perform(self, step: Step, number: int, step_id: str) -> None:
-        if step.verb == "call":
-            self._call(step, self._steps[number] if number < len(self._steps) else None)
-            for screen in self._screens.values():
-                screen.disturb()
-        elif step.verb == "device":
-            self._screens[step.device].disturb()
-        elif step.checks_call:
-            self._check_result(step, step_id)
-        elif not step.visual:
-            self._run.wait(step.body["seconds"])
-            for screen in self._screens.values():
-                screen.age()
-        else:
-            self._use_screen(step, number, step_id)
-
-    def _use_screen(self, step: Step, number: int, step_id: str) -> None:
-        screen = self._screens[step.device]
-        body = fill(step.body, self._saved, keep_types=False)
-        for at, text in leaves(body):
-            if at[-1] in ("text", "name", "title", "id") and text == "":
-                raise Ended("failed", f"expected a saved value for `{at[-1]}`, but it is empty")
-        timeout = self._run.setting("script.timeout") if step.timeout is None else step.timeout
-        if step.verb == "expect":
-            self._check_screen(step, body, timeout, step_id)
-        elif step.verb == "wait":
-            if unmet := watch(screen, body, timeout, settle=0).unmet:
-                raise Ended("failed" if unmet.certain else "blocked", unmet.reason)
-        elif step.verb == "screenshot":
-            screen.save_picture(picture_name(body["name"], number))
-        else:
-            perform(screen, step.verb, body, timeout)
-
-    def _check_screen(self, step: Step, condition: Condition, timeout: float, step_id: str) -> None:
-        settle = condition.get("for", self._run.setting("script.settle"))
-        screen = self._screens[step.device]
-        sighting = watch(screen, condition, timeout, settle)
-        call, picture, unmet = sighting.seen.call, sighting.seen.picture, sighting.unmet
-        check = Check(
-            step.name or step.title,
-            "passed" if unmet is None else "failed" if unmet.certain else "unverified",
-            call.source,
-            (call.id, picture.id) if picture else (call.id,),
-            unmet.reason if unmet else "",
-            step_id,
-            _video(step, screen.input_at or call.started_at, call),
-        )
-        self._record(check)
-        for name, part in step.save.items():
-            if (value := getattr(sighting.control, part)) is None:
-                raise Ended("unverified", "the control has no value that can be read and saved")
-            self._saved[name] = self._run.mask(value)
-
-    def _record(self, check: Check) -> None:
-        self._checks.append(check)
-        if check.outcome != "passed":
-            raise Ended(check.outcome, check.detail)
-
-    def _call(self, step: Step, following: Step | None) -> None:
-        package, tool = step.tool
-        arguments = fill(step.arguments, self._run.reveal(self._saved))
-        if declared := self._run.tools(package).get(tool):
-            arguments = typed(arguments, declared.parameters)
-        call = self._last_call = self._run.call(package, tool, arguments)
-        foreseen = following and following.checks_call and names_outcome(following.body, call)
-        if call.outcome != "completed" and not foreseen:
-            raise incomplete(call, failed="failed")
-        self._save_from_result(step)
-
-    def _check_result(self, step: Step, step_id: str) -> None:
-        call = self._last_call
-        found = self._mismatches(step, call)
-        disproved = any(mismatch.certain for mismatch in found)
-        self._record(
-            Check(
-                step.name or f"{call.package}.{call.tool}: {describe(step.body)}",
-                "failed" if disproved else "unverified" if found else "passed",
-                call.source,
-                (call.id, *(file.id for file in call.evidence if file.source == call.source)),
-                "; ".join(mismatch.reason for mismatch in found),
-                step_id,
-                _video(step, call.started_at, call),
-            )
-        )
-        self._save_from_result(step)
-
-    def _mismatches(self, step: Step, call: Call) -> list[Mismatch]:
-        reveal = self._run.reveal
-        real = evolve(
-            call,
-            arguments=reveal(call.arguments),
-            summary=reveal(call.summary),
-            data=reveal(call.data),
-            error=call.error and evolve(call.error, message=reveal(call.error.message)),
-        )
-        # Decided on the real text, but explained with the masked one, which is safe to cut short.
-        if not (found := list(mismatches(reveal(step.body), real, reveal(self._saved)))):
-            return []
-        reasons = "; ".join(each.reason for each in mismatches(step.body, call, self._saved))
-        return [Mismatch(reasons or UNSAID, any(each.certain for each in found))]
-
-    def _save_from_result(self, step: Step) -> None:
-        for name, path in step.save.items():
-            self._saved[name] = look_up(self._last_call.data, path)
-            if self._saved[name] is MISSING:
-                seen = show(self._last_call.data)
-                raise Ended("failed", f"expected a value at {path} to save, saw {seen}")
-
-
-def _video(step: Step, start: datetime, last: Call) -> tuple[datetime, datetime] | None:
-    return (start, last.ended_at or start) if step.body.get("video") else None
+def run_script(run: Run) -> Verdict:
+    stage, steps = Stage(run), parse(run.case.steps, Position(kind_of(run.case.device)))
+    checks: list[Check] = []
+    for number, (step, following) in enumerate(zip_longest(steps, steps[1:]), 1):
+        performed = stage.record(step, following)
+        checks += [performed.check] if performed.check else []
+        if performed.ending:
+            reason = f"step {number} ({step.title}): {performed.reason}"
+            return Verdict(performed.ending, reason, tuple(checks))
+    if not checks:
+        return Verdict("unverified", "every step ran, but the case has no `expect`")
+    return Verdict("passed", checks=tuple(checks))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
-from artemis_builtins.script.endings import Ended, error_code, incomplete
+from artemis_builtins.script.endings import Ended, Misfit, error_code, incomplete
 from artemis_builtins.script.observation import Observation
 from artemis_builtins.script.selectors import Unmet, quoted
 from artemis_builtins.script.steps import describe
@@ -75,7 +75,7 @@ class Screen:
                 return
             if late:
                 titles = [quoted(window["title"]) for window in found or self._find_windows({})]
-                raise Ended(
+                raise Misfit(
                     "failed",
                     f"expected one window {describe(wanted)}, saw {len(found)}; "
                     f"{'they are' if found else 'open windows'}: {', '.join(titles[:8]) or 'none'}",
@@ -107,6 +107,13 @@ class Screen:
                 return self._take(call)
         raise Closed
 
+    def latest(self, *, fresh: bool = False) -> Observation:
+        """The last observation if nothing has happened since, or else a new one."""
+        return self.since_input[-1] if self._is_current() and not fresh else self.observe()
+
+    def _is_current(self) -> bool:
+        return self._reusable and self._resumes == self._run.resumes
+
     def act(self, tool: str, aim: Callable[[Observation], Arguments], timeout: float) -> None:
         """Send one input. `aim` gives its arguments, or raises `Unmet` to look again.
 
@@ -114,14 +121,13 @@ class Screen:
         """
         late_refusals = 0
         for late in self.attempts(timeout):
-            reused = self._reusable and self._resumes == self._run.resumes
-            seen = self.since_input[-1] if reused else self.observe()
+            reused, seen = self._is_current(), self.latest()
             self._reusable = False
             try:
                 arguments = aim(seen)
             except Unmet as unmet:
                 if late and not reused:
-                    raise Ended("failed" if unmet.certain else "blocked", unmet.reason) from None
+                    raise Misfit("failed" if unmet.certain else "blocked", unmet.reason) from None
                 continue
             call = self._call(tool, {**_address(seen.window), **arguments})
             if not _may_try_again(call) or (late_refusals := late_refusals + late) > _LATE_REFUSALS:
@@ -178,4 +184,6 @@ def _completed(call: Call) -> Call:
     if call.outcome == "completed":
         return call
     ending = incomplete(call, failed="blocked")
-    raise Ended("failed", ending.reason) if error_code(call) in _PRODUCT_REFUSALS else ending
+    if error_code(call) not in _PRODUCT_REFUSALS:
+        raise ending
+    raise (Misfit if call.outcome == "not_executed" else Ended)("failed", ending.reason)

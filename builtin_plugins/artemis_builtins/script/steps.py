@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from artemis_builtins.script.faults import Fault, shorten, suggest
 from artemis_builtins.script.keys import chord
@@ -80,13 +80,50 @@ def kind_of(device: str) -> str:
     return device.partition(":")[0] or "desktop"
 
 
-def parse(steps: Sequence[Mapping[str, Any]], device: str) -> list[Step]:
+@frozen
+class Position:
+    """What the steps so far have established, which gives the next one its meaning."""
+
+    device: str
+    after_call: bool = False
+    saved: frozenset[str] = frozenset()
+    # A phone always shows something.
+    with_window: frozenset[str] = frozenset({"android"})
+
+    def read(self, raw: Mapping[str, Any]) -> Step:
+        verb = next(key for key in raw if key in VERBS)
+        value = raw[verb]
+        body = _long(value) if isinstance(value, Mapping) else {_SHORT_FORMS[verb]: value}
+        timeout = body.pop("timeout", raw.get("timeout"))
+        on_screen = body.pop("screen", False)
+        of_call = verb == "expect" and self.after_call and set(body) <= _AFTER_CALL
+        name, arguments = raw.get("name", ""), raw.get("with") or {}
+        device, checks_call = body.get("device", self.device), of_call and not on_screen
+        return Step(verb, body, name, arguments, raw.get("save", {}), timeout, device, checks_call)
+
+    def after(self, step: Step) -> "Position":
+        return Position(
+            step.device,
+            step.verb == "call" or (self.after_call and not step.visual and step.verb != "device"),
+            self.saved.union(step.save),
+            self.with_window | {step.device} if step.visual else self.with_window,
+        )
+
+
+def parse(steps: Sequence[Mapping[str, Any]], position: Position) -> list[Step]:
     """Steps that have no faults."""
-    return [step for _, step in _parsed(steps, range(len(steps)), device)]
+    parsed = []
+    for raw in steps:
+        parsed.append(position.read(raw))
+        position = position.after(parsed[-1])
+    return parsed
 
 
 def step_faults(
-    steps: Sequence[Any], misshapen: Sequence[Fault], apps: Collection[str] | None, device: str
+    steps: Sequence[Any],
+    misshapen: Sequence[Fault],
+    apps: Collection[str] | None,
+    position: Position,
 ) -> Iterator[Fault]:
     """What else is wrong with steps whose faults of shape are `misshapen`."""
     broken = {fault.at[0] for fault in misshapen if fault.at}
@@ -99,38 +136,17 @@ def step_faults(
                 if verbs
                 else f"has no verb; use one of: {', '.join(VERBS)}",
             )
-    saved: set[str] = set()
-    # A phone always shows something.
-    with_window = {"android"}
-    for index, step in _parsed(steps, [i for i in range(len(steps)) if i not in broken], device):
+    for index, raw in enumerate(steps):
+        if index in broken:
+            continue
+        step = position.read(raw)
         faults = [fault.under(step.verb) for fault in _verb_faults(step, apps)]
-        faults += _option_faults(step, steps[index])
+        faults += _option_faults(step, raw)
         # After a broken step, what is known about the earlier ones would only mislead.
         if not broken or index < min(map(int, broken)):
-            faults += _order_faults(step, steps[index], saved, step.device in with_window)
+            faults += _order_faults(step, raw, position.saved, step.device in position.with_window)
         yield from (fault.under(index) for fault in faults)
-        saved |= set(step.save)
-        with_window |= {step.device} if step.visual else set()
-
-
-def _parsed(
-    steps: Sequence[Any], indexes: Sequence[int], device: str
-) -> Iterator[tuple[int, Step]]:
-    after_call, device = False, kind_of(device)
-    for index in indexes:
-        raw = steps[index]
-        verb = next(key for key in raw if key in VERBS)
-        value = raw[verb]
-        body = _long(value) if isinstance(value, Mapping) else {_SHORT_FORMS[verb]: value}
-        timeout = body.pop("timeout", raw.get("timeout"))
-        on_screen = body.pop("screen", False)
-        device = body.get("device", device)
-        name, arguments = raw.get("name", ""), raw.get("with") or {}
-        step = Step(verb, body, name, arguments, raw.get("save", {}), timeout, device)
-        if verb == "expect" and after_call and not on_screen and set(body) <= _AFTER_CALL:
-            step = evolve(step, checks_call=True)
-        after_call = verb == "call" or (after_call and not step.visual and verb != "device")
-        yield index, step
+        position = position.after(step)
 
 
 def _long(body: Mapping[str, Any]) -> dict[str, Any]:
@@ -143,7 +159,7 @@ def _long(body: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _order_faults(
-    step: Step, raw: Mapping[str, Any], saved: set[str], has_window: bool
+    step: Step, raw: Mapping[str, Any], saved: frozenset[str], has_window: bool
 ) -> Iterator[Fault]:
     for at, name in references(raw, SAVED):
         if name not in saved:
