@@ -143,6 +143,10 @@ class Model(Protocol):
     def name(self) -> str:
         """For records and reports, such as `anthropic:claude-sonnet-4-5`."""
 
+    @property
+    def sees_pictures(self) -> bool:
+        """If false, pictures are left out of what is sent, so it cannot have judged one."""
+
     def ask(
         self,
         instructions: str,
