@@ -23,6 +23,7 @@ from artemis_host.strict import StrictReader
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 64
+MAX_VERSION = 200
 STANDARD_PANELS = ("initial_prompt", "original_case", "form")
 STANDARD_FIELDS = ("choice", "text")
 
@@ -31,10 +32,8 @@ PART_ID = (r"[a-z][A-Za-z0-9_]{0,47}", "up to 48 letters, digits or underscores"
 KEY_ID = (r"[a-z][A-Za-z0-9_-]{0,63}", "up to 64 letters, digits, hyphens or underscores")
 
 
-def parse(path: Path, reader: StrictReader) -> Manifest:
+def parse(content: bytes, reader: StrictReader) -> Manifest:
     """The manifest, with its keys and types checked."""
-    with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise InputError("is larger than 1 MiB")
     try:
@@ -85,11 +84,13 @@ def problems(
     manifest: Manifest, folder: Path, panel_kinds: Collection[str], field_kinds: Collection[str]
 ) -> Iterator[Problem]:
     """What is wrong with a manifest whose keys and types are right."""
-    yield from _identity(manifest)
+    unnamed = list(identity(manifest))
+    yield from unnamed
+    if not any(each.where.endswith("version") for each in unnamed):
+        yield from _compatibility(manifest)
     yield from _launch(manifest)
     for index, skill in enumerate(manifest.skills):
-        path = (folder / skill.path.replace("\0", "")).resolve()
-        if not (path.is_relative_to(folder.resolve()) and path.is_file()):
+        if not _holds(folder, skill.path):
             yield Problem(f"skills[{index}].path", f"the package has no file '{skill.path}'")
     if manifest.capabilities:
         yield from _tools(manifest.capabilities)
@@ -98,12 +99,24 @@ def problems(
         yield from _fields(manifest.workspace, {*STANDARD_FIELDS, *field_kinds})
 
 
-def _identity(manifest: Manifest) -> Iterator[Problem]:
+def _holds(folder: Path, name: str) -> bool:
+    try:
+        path = (folder / name).resolve()
+        return path.is_relative_to(folder.resolve()) and path.is_file()
+    except (OSError, ValueError):
+        return False
+
+
+def identity(manifest: Manifest) -> Iterator[Problem]:
+    """What keeps any host from naming and ordering it."""
     yield from _spelling("id", manifest.id, PACKAGE_ID)
     if not manifest.name.strip():
         yield Problem("name", "must not be empty")
     if not manifest.platforms:
         yield Problem("platforms", "must name at least one platform")
+    if len(manifest.version) > MAX_VERSION or len(manifest.artemis_version) > MAX_VERSION:
+        yield Problem("version", f"it and artemis_version take at most {MAX_VERSION} characters")
+        return
     try:
         Version(manifest.version)
     except InvalidVersion:
@@ -114,7 +127,15 @@ def _identity(manifest: Manifest) -> Iterator[Problem]:
         admitted = SpecifierSet()
     if not admitted or any(each.operator == "===" for each in admitted):
         yield Problem("artemis_version", "must be a range such as >=2.4.0,<3.0.0")
-    elif COMPATIBILITY_VERSION not in admitted:
+
+
+def for_this_host(manifest: Manifest) -> bool:
+    return COMPATIBILITY_VERSION in SpecifierSet(manifest.artemis_version)
+
+
+def _compatibility(manifest: Manifest) -> Iterator[Problem]:
+    admitted = SpecifierSet(manifest.artemis_version)
+    if not for_this_host(manifest):
         yield Problem(
             "artemis_version",
             f"excludes this host, whose package contract is {COMPATIBILITY_VERSION}",

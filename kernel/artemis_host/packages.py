@@ -3,16 +3,17 @@
 import json
 import shutil
 import sys
-import tempfile
+import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from attrs import evolve
 
 from artemis_hookspecs import (
+    CodedConflict,
     ConflictError,
     HostAPI,
     InputError,
@@ -22,8 +23,11 @@ from artemis_hookspecs import (
     Pin,
     PluginError,
     Problem,
+    StoreError,
     hooks,
+    to_plain,
 )
+from artemis_hookspecs.packages import PackageSource
 from artemis_host import package_files
 from artemis_host.plugins import Plugins
 from artemis_host.secrets import SecretFile
@@ -40,6 +44,8 @@ class PackageStore:
         self._folder = store.home / "packages"
         self.secrets = SecretFile(store)
         self._manifests: dict[str, Manifest] = {}
+        self._listed: tuple[object, Sequence[Package]] = None, ()
+        self._sweep()
 
     @cached_property
     def reader(self) -> "StrictReader":
@@ -51,18 +57,28 @@ class PackageStore:
         with _located(folder / "plugin.json"):
             return self._validate(folder)
 
+    def parse_manifest(self, content: bytes) -> Manifest:
+        from artemis_host.manifest import identity, parse
+
+        if found := list(identity(manifest := parse(content, self.reader))):
+            raise InputError(found)
+        return manifest
+
     def _parse(self, folder: Path) -> Manifest:
-        from artemis_host.manifest import parse
+        from artemis_host.manifest import MAX_BYTES, parse
 
         try:
-            return parse(folder / "plugin.json", self.reader)
+            with (folder / "plugin.json").open("rb") as file:
+                return parse(file.read(MAX_BYTES + 1), self.reader)
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}") from error
 
-    def _validate(self, folder: Path) -> Manifest:
-        from artemis_host.manifest import problems
+    def _validate(self, folder: Path, any_host: bool = False) -> Manifest:
+        from artemis_host.manifest import for_this_host, identity, problems
 
         manifest, collect = self._parse(folder), self._plugins.collect
+        if any_host and not any(identity(manifest)) and not for_this_host(manifest):
+            return manifest
         panels = [kind.value.name for kind in collect(hooks.artemis_panel_kinds)]
         fields = [kind.value.name for kind in collect(hooks.artemis_field_kinds)]
         if found := list(problems(manifest, folder, panels, fields)):
@@ -79,25 +95,37 @@ class PackageStore:
         return manifest
 
     @contextmanager
-    def unpacked(self, path: str | Path) -> Iterator[Package]:
-        with self._staged(Path(path)) as staged:
-            with _located(Path(path, "plugin.json")):
-                manifest = self._validate(staged)
+    def unpacked(
+        self, path: PackageSource, *, any_host: bool = False, durable: bool = False
+    ) -> Iterator[Package]:
+        with self._staged(path, durable) as staged:
+            with _located(_name(path) / "plugin.json"):
+                manifest = self._validate(staged, any_host)
             yield Package(manifest, package_files.digest(staged), staged)
 
-    def install(self, path: str | Path) -> Package:
-        with self.unpacked(path) as package:
+    def pack(self, package: Package, destination: Path | IO[bytes]) -> Sequence[str]:
+        return package_files.pack(package.path, destination)
+
+    def content_digest(self, package: Package) -> str:
+        return package_files.digest(package.path, leaving_out="verification.json")
+
+    def install(
+        self, path: PackageSource, *, digest: str | None = None, manifest: Manifest | None = None
+    ) -> Package:
+        with self.unpacked(path, durable=True) as package:
+            _check_expected(package, digest, manifest)
             manifest, pin = package.manifest, package.pin
-            _check_platform(manifest, Path(path))
+            _check_platform(manifest, _name(path))
             self.list()  # Asks plugins for their bundled packages ahead of the transaction.
             with self._store.write() as db:
                 for other in self.list():
                     if other.pin == pin:
                         return other
                     if _same_version(other, manifest) and (other.enabled or not other.bundled):
-                        raise ConflictError(
+                        raise CodedConflict(
+                            "version_exists",
                             f"{pin.id} {pin.version} is already installed with other content. A "
-                            "version is never overwritten: give this one a new version number."
+                            "version is never overwritten: give this one a new version number.",
                         )
                 self._move_in(package.path, pin)
                 db.execute(
@@ -106,14 +134,31 @@ class PackageStore:
         return self.pinned(pin)
 
     @contextmanager
-    def _staged(self, source: Path) -> Iterator[Path]:
-        with self._store.explaining():
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-            scratch = tempfile.TemporaryDirectory(prefix=".incoming-", dir=self._folder)
-        with scratch:
-            with self._store.explaining(), _located(source):
-                package_files.copy(source, Path(scratch.name, "package"))
-            yield Path(scratch.name, "package")
+    def _staged(self, source: PackageSource, durable: bool) -> Iterator[Path]:
+        with self._scratch() as scratch:
+            with self._store.explaining(), _located(_name(source)):
+                source = Path(source) if isinstance(source, str) else source
+                package_files.copy(source, scratch / "package", durable=durable)
+            yield scratch / "package"
+
+    @contextmanager
+    def _scratch(self) -> Iterator[Path]:
+        """A folder whose lock tells `_sweep` that its owner is alive."""
+        folder = self._folder / f".scratch-{uuid.uuid4().hex}"
+        with ExitStack() as stack:
+            stack.enter_context(self._store.locks.hold(folder.name, 1))
+            with self._store.explaining():
+                self._folder.mkdir(mode=0o700, exist_ok=True)
+                folder.mkdir(mode=0o700)
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            yield folder
+
+    def _sweep(self) -> None:
+        """Remove what a process left that died while it installed or removed a package."""
+        for folder in self._folder.glob(".scratch-*"):
+            with suppress(ConflictError, StoreError), self._store.locks.hold(folder.name, 0):
+                shutil.rmtree(folder, ignore_errors=True)
+                self.remove_unused()
 
     def _move_in(self, staged: Path, pin: Pin) -> None:
         if not self.place(pin).exists():
@@ -130,7 +175,7 @@ class PackageStore:
         if not self.place(package.pin).exists():
             if not package.bundled:
                 raise ConflictError(f"{package.id} has just been uninstalled")
-            with self._staged(package.path) as staged:
+            with self._staged(package.path, durable=True) as staged:
                 self._move_in(staged, package.pin)
 
     def pinned(self, pin: Pin) -> Package:
@@ -139,6 +184,14 @@ class PackageStore:
             with _located(place / "plugin.json"):
                 self._manifests[pin.digest] = self._parse(place)
         return Package(self._manifests[pin.digest], pin.digest, place)
+
+    def find(self, pin: Pin) -> Package:
+        for package in self.list():
+            if package.pin == pin:
+                return package
+        if self.place(pin) in self.places() and package_files.digest(self.place(pin)) == pin.digest:
+            return self.pinned(pin)
+        raise NotFoundError(f"this home does not hold {pin.id} {pin.version} with that digest")
 
     @cached_property
     def _bundled(self) -> Sequence[Package]:
@@ -157,18 +210,27 @@ class PackageStore:
         return [package for _, package in found.values()]
 
     def list(self) -> Sequence[Package]:
+        with self._store.read() as db:
+            pins = {(*row,) for row in db.execute("select * from packages")}
+            grants = {(*row,) for row in db.execute("select * from enabled_packages")}
+        state, packages = self._listed
+        if state != (pins, grants):
+            packages = self._listing([self.pinned(Pin(*pin)) for pin in pins], grants)
+            self._listed = (pins, grants), packages
+        return [*packages]
+
+    def _listing(
+        self, installed: Sequence[Package], grants: set[tuple[str, str, bool]]
+    ) -> Sequence[Package]:
         from packaging.version import Version
 
-        with self._store.read() as db:
-            installed = [self.pinned(Pin(*row)) for row in db.execute("select * from packages")]
-            grants = {row["id"]: row for row in db.execute("select * from enabled_packages")}
-
         def is_enabled(package: Package) -> bool:
-            grant = grants.get(package.id)
-            if grant is None or grant["bundled"] != package.bundled:
-                return False
             # A bundled package follows its extension, which the user upgrades with pip.
-            return bool(package.bundled or grant["version"] == package.manifest.version)
+            return any(
+                (granted, bundled) == (package.id, package.bundled)
+                and (bundled or version == package.manifest.version)
+                for granted, version, bundled in grants
+            )
 
         offered = [
             package
@@ -177,11 +239,13 @@ class PackageStore:
             or not any(_same_version(other, package.manifest) for other in installed)
         ]
         return sorted(
-            (evolve(package, enabled=is_enabled(package)) for package in installed + offered),
+            (evolve(package, enabled=is_enabled(package)) for package in (*installed, *offered)),
             key=lambda package: (package.id, Version(package.manifest.version)),
         )
 
     def enabled(self) -> Sequence[Package]:
+        if not self._store.value("select count(*) from enabled_packages"):
+            return []
         return [package for package in self.list() if package.enabled]
 
     def versions(self, package_id: str) -> Sequence[Package]:
@@ -195,15 +259,20 @@ class PackageStore:
             f"`artemis plugin install PATH`, then `artemis plugin enable {package_id}`"
         )
 
-    def enable(self, package_id: str, version: str | None = None) -> Package:
+    def version(self, package_id: str, version: str | None = None) -> Package:
         candidates = self.versions(package_id)
         fitting = [each for each in candidates if version in (None, each.manifest.version)]
         if not fitting:
             known = ", ".join(each.manifest.version for each in candidates)
             raise NotFoundError(f"{package_id} has no version {version}, only {known}")
-        package = fitting[-1]
+        return fitting[-1]
+
+    def enable(self, package_id: str, version: str | None = None) -> Package:
+        package = self.version(package_id, version)
         _check_platform(self.read_manifest(package.path), package.path)
         with self._store.write() as db:
+            if self.version(package_id, package.manifest.version).pin != package.pin:
+                raise ConflictError(f"{package_id} has just been replaced; look at it again")
             db.execute(
                 "insert or replace into enabled_packages values (?, ?, ?)",
                 (package_id, package.manifest.version, package.bundled),
@@ -215,20 +284,27 @@ class PackageStore:
         with self._store.write() as db:
             db.execute("delete from enabled_packages where id = ?", (package_id,))
 
-    def uninstall(self, package_id: str) -> None:
+    def uninstall(self, package_id: str, version: str | None = None) -> None:
+        chosen, values = "id = ? and version = coalesce(?, version)", (package_id, version)
         # A package whose files were damaged cannot be listed, but must be removable.
-        if not self._store.value("select count(*) from packages where id = ?", package_id):
-            self.versions(package_id)
+        if not self._store.value(f"select count(*) from packages where {chosen}", *values):
+            self.version(package_id, version)
+        bundled = [each for each in self._bundled if version and each.id == package_id]
         with self._store.write() as db:
-            if self.secrets.of(package_id) and package_id in {pin.id for pin in self._in_use()}:
-                raise ConflictError(
-                    f"unfinished tasks need the secrets of {package_id}; cancel them first"
-                )
-            db.execute("delete from packages where id = ?", (package_id,))
-            db.execute("delete from enabled_packages where id = ?", (package_id,))
-            # A later package could take the id; it must not inherit the secrets.
-            self.secrets.forget(package_id)
+            db.execute(f"delete from packages where {chosen}", values)
+            db.execute(f"delete from enabled_packages where {chosen}", values)
+            others = self._store.value("select count(*) from packages where id = ?", package_id)
+            if not (others or bundled):
+                self._forget_secrets(package_id)
         self.remove_unused()
+
+    def _forget_secrets(self, package_id: str) -> None:
+        """A later package could take the id; it must not inherit them."""
+        if self.secrets.of(package_id) and package_id in {pin.id for pin in self._in_use()}:
+            raise ConflictError(
+                f"unfinished tasks need the secrets of {package_id}; cancel them first"
+            )
+        self.secrets.forget(package_id)
 
     def _in_use(self) -> set[Pin]:
         with self._store.read() as db:
@@ -245,7 +321,7 @@ class PackageStore:
             pins = [Pin(*row) for row in db.execute("select * from packages")] + [*self._in_use()]
             for place in self.places() - {self.place(pin) for pin in pins}:
                 # Renamed first, so that a removal that is cut off leaves no half package.
-                with tempfile.TemporaryDirectory(prefix=".outgoing-", dir=self._folder) as scratch:
+                with self._scratch() as scratch:
                     shutil.move(place, scratch)
 
     def set_secret(self, package_id: str, secret_id: str, value: str | None) -> None:
@@ -257,6 +333,32 @@ class PackageStore:
 
     def secrets_set(self, package_id: str) -> frozenset[str]:
         return frozenset(self.secrets.of(package_id))
+
+
+def _name(source: PackageSource) -> Path:
+    return Path(source if isinstance(source, str | Path) else "the ZIP")
+
+
+def _check_expected(package: Package, digest: str | None, manifest: Manifest | None) -> None:
+    found = f"the package is {package.id} {package.manifest.version}"
+    if digest not in (None, package.digest):
+        raise CodedConflict(
+            "other_content", f"{found} with the digest {package.digest}, not {digest}"
+        )
+    # Compared as JSON, because in Python 1 equals true.
+    if manifest and (
+        changed := [
+            key
+            for key, value in to_plain(manifest).items()
+            if json.dumps(value, sort_keys=True)
+            != json.dumps(to_plain(getattr(package.manifest, key)), sort_keys=True)
+        ]
+    ):
+        raise CodedConflict(
+            "other_content",
+            f"{found}, and its plugin.json differs in {', '.join(changed)} from the one announced "
+            f"for {manifest.id} {manifest.version}. Nothing was installed; tell its publisher.",
+        )
 
 
 def _check_platform(manifest: Manifest, folder: Path) -> None:

@@ -1,16 +1,12 @@
 """`artemis plugin pack`. The same files give the same bytes, whatever their dates and owners."""
 
 import hashlib
-import shutil
-import stat
 import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from artemis_hookspecs import InputError, Invocation
-
-_UNIX = 3
 
 
 def pack(invocation: Invocation) -> None:
@@ -30,18 +26,12 @@ def _pack(invocation: Invocation, folder: Path) -> dict[str, Any]:
         output: Path = invocation.args.output or Path(f"{name}.zip")
         if output.exists() and not zipfile.is_zipfile(output):
             raise InputError(f"{output} is there and is no ZIP; name another file with -o")
-        files = {
-            path.relative_to(package.path).as_posix(): path
-            for path in package.path.rglob("*")
-            # An earlier ZIP inside the folder must not end up in its successor.
-            if path.is_file()
-            and (folder / path.relative_to(package.path)).resolve() != output.resolve()
-        }
-        for unfit in (each for each in files if not each.isprintable() or {":", "\\"} & {*each}):
-            raise InputError(f"{unfit!r} cannot be a name in a ZIP; rename it")
+        # An earlier ZIP inside the folder must not end up in its successor.
+        if output.resolve().is_relative_to(folder.resolve()) and folder.is_dir():
+            (package.path / output.resolve().relative_to(folder.resolve())).unlink(missing_ok=True)
         output.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".packing-", dir=output.parent) as scratch:
-            _write(draft := Path(scratch, "package.zip"), files)
+            files = invocation.host.packages.pack(package, draft := Path(scratch, "package.zip"))
             draft.replace(output)
     with output.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
@@ -51,16 +41,5 @@ def _pack(invocation: Invocation, folder: Path) -> dict[str, Any]:
         "path": output.absolute(),
         "sha256": sha256,
         "size": output.stat().st_size,
-        "files": sorted(files),
+        "files": files,
     }
-
-
-def _write(destination: Path, files: dict[str, Path]) -> None:
-    with zipfile.ZipFile(destination, "x") as archive:
-        for name, path in sorted(files.items()):
-            entry = zipfile.ZipInfo(name)
-            entry.create_system, entry.compress_type = _UNIX, zipfile.ZIP_DEFLATED
-            mode = 0o755 if path.stat().st_mode & stat.S_IXUSR else 0o644
-            entry.external_attr = (stat.S_IFREG | mode) << 16
-            with path.open("rb") as reader, archive.open(entry, "w") as writer:
-                shutil.copyfileobj(reader, writer)

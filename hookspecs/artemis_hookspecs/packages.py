@@ -1,0 +1,149 @@
+"""The life of a package, and what enabling one grants."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import IO, Literal, Protocol
+
+from attrs import frozen
+
+from artemis_hookspecs.manifest import Manifest, Package, Pin
+
+__all__ = ["Grant", "PackageSource", "Packages", "grants"]
+
+PackageSource = str | Path | IO[bytes]
+"""The path of a folder or ZIP, or an open ZIP."""
+
+
+@frozen
+class Grant:
+    """One thing that enabling a package allows. `subject` names it, and `detail` bounds it."""
+
+    kind: Literal[
+        "program",
+        "variable",
+        "boundary",
+        "any_tool",
+        "writing_tool",
+        "reading_tool",
+        "target",
+        "resource",
+        "secret",
+        "setting",
+        "skill",
+        "panel",
+        "field",
+    ]
+    subject: str
+    detail: str = ""
+
+
+def grants(manifest: Manifest, *, beyond: Manifest | None = None) -> list[Grant]:
+    """What enabling a package grants, less what the version `beyond` has been granted."""
+    held = set(_declared(beyond)) if beyond else set()
+    held |= {Grant("reading_tool", g.subject, g.detail) for g in held if g.kind == "writing_tool"}
+    return [each for each in dict.fromkeys(_declared(manifest)) if each not in held]
+
+
+def _declared(manifest: Manifest) -> Iterator[Grant]:
+    capabilities, workspace = manifest.capabilities, manifest.workspace
+    tools = capabilities.tools if capabilities else {}
+    if server := manifest.mcp:
+        yield Grant("program", " ".join(map(_word, (server.command, *server.args))))
+        yield from (Grant("variable", name, value) for name, value in server.env.items())
+        if not capabilities:
+            yield Grant("any_tool", "*")
+    if boundary := capabilities and capabilities.boundary:
+        rights = boundary.permissions
+        yield Grant("boundary", "host", boundary.host)
+        yield Grant("boundary", "cwd", boundary.cwd)
+        for right in (rights,) if isinstance(rights, str) else rights:
+            yield Grant("boundary", "permissions", right)
+    yield from (Grant("writing_tool", name) for name in tools if tools[name].effect == "write")
+    yield from (Grant("reading_tool", name) for name in tools if tools[name].effect == "read")
+    yield from (Grant("target", name) for name in manifest.targets)
+    for declaration in (manifest, *tools.values()):
+        yield from (Grant("resource", name) for name in declaration.resources)
+    yield from (Grant("secret", each.id, each.env) for each in manifest.secrets)
+    # A default can be a scope, such as the folder that the tools may write to.
+    for setting in (each for each in manifest.settings if each.default not in (None, "")):
+        yield Grant("setting", setting.id, json.dumps(setting.default, ensure_ascii=False))
+    yield from (Grant("skill", each.id) for each in manifest.skills)
+    if workspace:
+        yield from (Grant("panel", each.id, each.kind) for each in workspace.panels)
+        yield from (Grant("field", each.id, each.kind) for each in workspace.fields)
+
+
+def _word(text: str) -> str:
+    """Quoted only where two command lines could otherwise read alike."""
+    return text if text.split() == [text] and '"' not in text else json.dumps(text)
+
+
+class Packages(Protocol):
+    def read_manifest(self, folder: Path) -> Manifest:
+        """Validate a folder's `plugin.json`. Raises `InputError` with every problem."""
+
+    def parse_manifest(self, content: bytes) -> Manifest:
+        """A manifest without its files, for any host. Its types, id and versions are checked."""
+
+    def unpacked(
+        self, path: PackageSource, *, any_host: bool = False
+    ) -> AbstractContextManager[Package]:
+        """A validated, temporary copy of a folder or ZIP, for any platform. Nothing is stored.
+
+        With `any_host`, one whose `artemis_version` excludes this host is held only to the rules
+        of `parse_manifest`, and not refused.
+        """
+
+    def pack(self, package: Package, destination: Path | IO[bytes]) -> Sequence[str]:
+        """Write a package's files as a ZIP, and return their names.
+
+        The same files give the same bytes, whatever their dates and owners.
+        """
+
+    def content_digest(self, package: Package) -> str:
+        """The digest that a verification record names: of every file but that record."""
+
+    def install(
+        self, path: PackageSource, *, digest: str | None = None, manifest: Manifest | None = None
+    ) -> Package:
+        """Store a folder or ZIP. It stays disabled, and a version is never overwritten.
+
+        If it has another `digest` or `manifest` than those given, nothing is stored and
+        `CodedConflict` is raised with the code `other_content`.
+        """
+
+    def enable(self, package_id: str, version: str | None = None) -> Package:
+        """Grant a package what it declares. The default version is the newest."""
+
+    def disable(self, package_id: str) -> None: ...
+
+    def uninstall(self, package_id: str, version: str | None = None) -> None:
+        """Remove one version or all, and with the last one the package's secrets.
+
+        Unfinished tasks keep the version that they pinned.
+        """
+
+    def list(self) -> Sequence[Package]:
+        """Every installed or bundled version."""
+
+    def enabled(self) -> Sequence[Package]: ...
+
+    def versions(self, package_id: str) -> Sequence[Package]:
+        """One package's versions, oldest first. Raises `NotFoundError` if there is none."""
+
+    def version(self, package_id: str, version: str | None = None) -> Package:
+        """One version, by default the newest. Raises `NotFoundError`."""
+
+    def find(self, pin: Pin) -> Package:
+        """Exactly the package that a task pinned, even if it has since been uninstalled.
+
+        Raises `NotFoundError` if this home does not hold those files.
+        """
+
+    def set_secret(self, package_id: str, secret_id: str, value: str | None) -> None:
+        """Store or remove a secret. It cannot be read back."""
+
+    def secrets_set(self, package_id: str) -> frozenset[str]:
+        """Ids of the secrets that have a value."""
