@@ -1,4 +1,4 @@
-"""A bundle of 1 GB of evidence, against `zip -0` and `sha256sum` over the same files."""
+"""Bundles of 1 GB of evidence, against `zip -0` and `sha256sum` over the same files."""
 
 import os
 import random
@@ -10,7 +10,7 @@ from benchmarks.export_cost import export_cost, scratch_stage
 from benchmarks.measure import Result, cpu_seconds, wall_seconds
 from tests.support.reports import add_video
 
-TASKS, STEPS, VIDEO_BYTES = 20, 25, 42_500_000
+TASKS = 20
 SIZE = (400, 250)
 BY_HAND = (
     "zip -q -0 -r ../plain.zip evidence && sha256sum evidence/*/* >/dev/null && sync ../plain.zip"
@@ -18,13 +18,19 @@ BY_HAND = (
 
 
 def run():
+    yield from bundled("video and screenshots", steps=25, video_bytes=42_500_000)
+    yield from bundled("screenshots alone", steps=167, video_bytes=0)
+
+
+def bundled(content, steps, video_bytes):
     with scratch_stage() as (stage, scratch):
 
         def play(run):
-            for number in range(STEPS):
-                content = screenshot(f"{run.case.id} {number}", SIZE)
-                call = stage.click(stage.shot("after", content, size=SIZE))
-            add_video(run, call, random.Random(run.case.id).randbytes(VIDEO_BYTES))
+            for number in range(steps):
+                picture = screenshot(f"{run.case.id} {number}", SIZE)
+                call = stage.click(stage.shot("after", picture, size=SIZE))
+            if video_bytes:
+                add_video(run, call, random.Random(run.case.id).randbytes(video_bytes))
 
         batch, _tasks = stage.batch(*[play] * TASKS)
         path, home = scratch / "bundle.zip", stage.host.home
@@ -32,7 +38,7 @@ def run():
         os.sync()
         ours = export_cost(stage, batch, "zip", path)
         with ZipFile(path) as bundle:
-            assert sum(name.endswith(".mp4") for name in bundle.namelist()) == TASKS
+            assert sum(name.endswith(".png") for name in bundle.namelist()) == TASKS * steps
 
         def by_hand():
             walls.append(
@@ -41,7 +47,7 @@ def run():
 
         walls = []
         cpu = cpu_seconds(by_hand)
-        name = "a 1 GB bundle with its reports, over zip -0 and sha256sum"
+        name = f"a bundle of 1 GB of {content}, over zip -0 and sha256sum"
         detail = f"{ours.cpu:.1f} against {cpu:.1f} CPU seconds"
         yield Result(name, ours.cpu / cpu, at_most=1.5, detail=detail)
         detail = f"{ours.wall:.1f} against {walls[0]:.1f} seconds, both synced to disk"

@@ -51,7 +51,7 @@ def artemis_catalogs() -> Iterable[Path]:
 
 @hookimpl
 def artemis_navigation() -> Iterable[NavigationLink]:
-    yield NavigationLink(N_("Sheets"), "/sheets", 40, starts_tasks=True)
+    yield NavigationLink(N_("Sheets"), "/sheets", 40, starts_tasks=True, role="operator")
 
 
 @hookimpl

@@ -14,6 +14,14 @@ from artemis_builtins.batch.synonyms import recognised
 
 # Tried in this order. Statistical detectors take short UTF-8 and GBK files for something else.
 _ENCODINGS = ("utf-8", "gb18030", "windows-1252")
+# Big5, Shift JIS and EUC-KR are valid GBK too, so only words that cases use can vouch for it.
+_EVERYDAY_CHINESE = re.compile(
+    "用例|测试|測試|编号|編號|标题|標題|步骤|步驟|结果|結果|预期|操作|提示|登录|注册|密码|用户|账号|"
+    "点击|单击|打开|关闭|输入|选择|保存|提交|删除|添加|新建|修改|查看|搜索|检查|验证|确认|显示|"
+    "页面|按钮|文件|设置|成功|失败|正确|错误|名称|内容|中文|你好"
+)
+# Western words have few accented letters in a row; other alphabets read as nothing else.
+_NOT_WESTERN = re.compile("[\xc0-\xff]{4}|[\xa1-\xff]{5}")
 _MAX_COLUMNS = 16_384
 _SEPARATORS = ",;\t|"
 
@@ -21,12 +29,13 @@ _SEPARATORS = ",;\t|"
 def read_delimited(content: bytes, _: Translate) -> Grid:
     decoded = UnicodeDammit(content, user_encodings=_ENCODINGS)
     text, encoding = decoded.unicode_markup or "", decoded.original_encoding or ""
-    known = (
-        encoding.startswith(("utf-", *_ENCODINGS)) and not decoded.contains_replacement_characters
-    )
-    # The Windows-1252 bytes of "it’s" are also valid GBK, but Chinese has characters side by side.
-    if not known or (encoding == "gb18030" and not re.search(r"[^\x00-\x7f]{2}", text)):
-        raise Unreadable(_("has an encoding that cannot be told for sure; save it as CSV UTF-8"))
+    if decoded.contains_replacement_characters or not _is_credible(text, encoding):
+        raise Unreadable(
+            _(
+                "is not UTF-8, and not plainly GBK or Western text (Big5, perhaps); "
+                "save it as CSV UTF-8 or .xlsx"
+            )
+        )
     separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:100_000], candidate))
     _check_quotes(text, separator, _)
     rows = list(islice(_rows(text, separator), MAX_ROWS + 1))
@@ -34,6 +43,14 @@ def read_delimited(content: bytes, _: Translate) -> Grid:
         message = _("has more than {rows:,} rows or {columns:,} columns; split it")
         raise Unreadable(message.format(rows=MAX_ROWS, columns=_MAX_COLUMNS))
     return Grid("", rows)
+
+
+def _is_credible(text: str, encoding: str) -> bool:
+    if encoding == "gb18030":
+        return bool(_EVERYDAY_CHINESE.search(text))
+    if encoding == "windows-1252":
+        return not _NOT_WESTERN.search(text)
+    return encoding.startswith("utf-")
 
 
 def _records(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:

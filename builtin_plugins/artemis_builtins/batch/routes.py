@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
 
+from attrs import evolve
 from starlette.responses import Response
 from starlette.routing import BaseRoute
 
@@ -28,6 +29,7 @@ from artemis_hookspecs import (
 )
 
 _HERE = Path(__file__).parent
+_RECORDING = "recording.enabled"
 
 
 def _record(properties: Mapping[str, Any], required: Sequence[str] = ()) -> dict[str, Any]:
@@ -65,15 +67,25 @@ def routes(host: HostAPI, suffixes: Sequence[str]) -> list[BaseRoute]:
     def page(template: str) -> Callable[[Page], str]:
         folder = _HERE / "templates"
         return lambda page: page.render(
-            folder / template, folder=str(folder), layout=Layout.of(host), suffixes=suffixes
+            folder / template,
+            folder=str(folder),
+            layout=Layout.of(host),
+            suffixes=suffixes,
+            recording=_recording(host),
         )
 
     return [
         console.static("batch", _HERE / "static"),
-        console.page("/sheets", page("import.html")),
-        console.page("/sheets/convert", page("convert.html")),
-        *map(console.api, _operations(host)),
+        console.page("/sheets", page("import.html"), "operator"),
+        console.page("/sheets/convert", page("convert.html"), "operator"),
+        *(console.api(evolve(it, role="operator")) for it in _operations(host)),
     ]
+
+
+def _recording(host: HostAPI) -> bool | None:
+    """Whether tasks are recorded by default, or None if no plugin can record."""
+    declared = any(setting.key == _RECORDING for setting in host.settings.declared())
+    return bool(host.settings.get(_RECORDING)) if declared else None
 
 
 def _operations(host: HostAPI) -> list[Operation]:

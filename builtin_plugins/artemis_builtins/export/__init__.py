@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from attrs import evolve
+
 from artemis_builtins.export import command
 from artemis_builtins.export.cache import SIZE_SETTING, Cache
 from artemis_builtins.export.jobs import Jobs
@@ -42,7 +44,7 @@ def artemis_commands() -> list[Command]:
 def artemis_routes(host: HostAPI) -> list["BaseRoute"]:
     from artemis_builtins.export.api import operations
 
-    return list(map(host.get(Console).api, operations(host)))
+    return [host.get(Console).api(evolve(it, role="viewer")) for it in operations(host)]
 
 
 @hookimpl

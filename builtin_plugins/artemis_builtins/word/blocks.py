@@ -1,7 +1,6 @@
 """Draws the report's blocks."""
 
 from collections.abc import Iterator, Sequence
-from gettext import NullTranslations
 from itertools import count, zip_longest
 from typing import Any, assert_never
 
@@ -21,7 +20,9 @@ from artemis_hookspecs import (
     Image,
     Label,
     Missing,
+    Report,
     Table,
+    TaskReport,
     Text,
 )
 
@@ -35,6 +36,8 @@ _FACT_WIDTHS = (2300, TEXT_WIDTH - 2300)
 _FACTS_KEPT_TOGETHER = 5
 # Word refuses a table of more columns.
 _MOST_COLUMNS = 63
+# A bundle has every picture as a file. Holding them all again would double its size.
+MOST_PICTURE_BYTES_IN_A_BUNDLE = 100 * 10**6
 
 
 @frozen
@@ -50,21 +53,21 @@ class _Figure:
 
 
 class BlockWriter:
-    def __init__(
-        self, package: Package, templates: Environment, translations: NullTranslations
-    ) -> None:
+    """`chapter` is the task whose blocks are being drawn, if any."""
+
+    def __init__(self, package: Package, templates: Environment, report: Report) -> None:
+        self.chapter: TaskReport | None = None
         self._package = package
         self._templates = templates
-        self._gettext = translations.gettext
+        self._bundled = report.bundled
+        self._gettext = report.translations.gettext
         self._pictures = Pictures(package)
         self._drawing_ids = count(1)
-        self._bookmarks: dict[str, str] = {}
+        chapters = report.folders if report.batch else ()
+        self.bookmarks = {task_id: f"task_{at}" for at, task_id in enumerate(chapters, 1)}
         self.xml: Any = templates.get_template("body.xml.jinja").make_module(
-            {"drawing_id": self._drawing_ids.__next__, "bookmark_of": self.bookmark_of}
+            {"drawing_id": self._drawing_ids.__next__, "bookmarks": self.bookmarks}
         )
-
-    def bookmark_of(self, task_id: str) -> str:
-        return self._bookmarks.setdefault(task_id, f"task_{len(self._bookmarks) + 1}")
 
     def draw(self, blocks: Sequence[Block], heading_style: str) -> Iterator[str]:
         for block, following in zip_longest(blocks, blocks[1:]):
@@ -142,6 +145,10 @@ class BlockWriter:
     def _figure(self, image: Image | Missing, room: int, paired: bool) -> _Figure:
         if isinstance(image, Missing):
             return _Figure(image.reason, usual=image.usual)
+        if self._bundled and self.chapter and self._pictures.size > MOST_PICTURE_BYTES_IN_A_BUNDLE:
+            where = self._gettext("{name}: the picture is in this bundle, at {place}")
+            place = self.chapter.file_of(image).place
+            return _Figure(where.format(name=image.caption, place=place), usual=True)
         picture = self._pictures.embed(image.path)
         if picture is None:
             reason = self._gettext("{name}: the file is not a picture that can be shown here.")

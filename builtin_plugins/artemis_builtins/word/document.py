@@ -31,7 +31,7 @@ def write_document(report: Report, file: BinaryIO) -> None:
     ):
         for part in ("styles", "settings", "fontTable"):
             package.add_xml(part, markup.get_template(f"{part}.xml.jinja").render())
-        blocks = BlockWriter(package, markup, report.translations)
+        blocks = BlockWriter(package, markup, report)
         xml = blocks.xml
         footer = package.add_xml("footer", xml.footer(one_line(report.title, 52)))
         # The contents come before the chapters but are known only after them.
@@ -39,6 +39,7 @@ def write_document(report: Report, file: BinaryIO) -> None:
         for piece in chapters.of(report):
             body.write(piece.encode())
         body.seek(0)
+        blocks.chapter = None
         package.finish(
             [
                 xml.start(),
@@ -68,8 +69,9 @@ class _Chapters:
     def of(self, report: Report) -> Iterator[str]:
         blocks = self._blocks
         for task in report.tasks():
+            blocks.chapter = task
             if report.batch:
-                yield self._open(task.title, blocks.bookmark_of(task.task.id), task.standing)
+                yield self._open(task.title, blocks.bookmarks[task.task.id], task.standing)
             for section in task.sections:
                 if report.batch:
                     yield blocks.xml.paragraph(section.title, "Heading2")

@@ -20,6 +20,7 @@ class Picture:
 class Pictures:
     def __init__(self, package: Package) -> None:
         self._package = package
+        self.size = 0
         self._stored: dict[bytes, Picture] = {}
 
     def embed(self, path: Path) -> Picture | None:
@@ -32,6 +33,7 @@ class Pictures:
             content, subtype, size = _for_word(content)
         except Exception:  # Pillow's decoders raise many kinds of error on a broken file.
             return None
+        self.size += len(content)
         self._stored[digest] = Picture(self._package.add_picture(content, subtype), *size)
         return self._stored[digest]
 

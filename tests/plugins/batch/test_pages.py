@@ -38,9 +38,13 @@ def test_a_sheet_is_corrected_previewed_and_then_run(host, page, save, reviewing
         expect(page.locator("#cases")).to_contain_text(text)
     assert host.tasks.count() == 0
     assert serious_violations(page) == []
+    page.get_by_label("Batch title").fill("回归")
+    page.get_by_label("Record video").check()
     page.get_by_role("button", name="Run as a batch").click()
     expect(page).to_have_url(re.compile("/batches/"))
     assert [task.title for task in host.tasks.list()] == [MARKUP] * 2
+    assert host.tasks.batches()[0].title == "回归"
+    assert host.tasks.get(host.tasks.list()[0].id).case.settings == {"recording.enabled": True}
 
 
 def test_the_mapping_is_shown_and_changed_in_chinese_on_a_phone(

@@ -72,6 +72,23 @@ def test_a_few_foreign_letters_among_much_english_keep_their_meaning(read, title
     assert read(as_csv([*rows, ["last", title, "p"]], encoding))[-1].title == title
 
 
+@pytest.mark.parametrize("headers", [["ID", "Title", "Prompt"], ["用例編號", "用例標題", "Prompt"]])
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [
+        ("測試", "big5"),
+        ("開啟登入頁，並提交正確的密碼", "big5"),
+        ("ログインする", "cp932"),
+        ("로그인 확인", "cp949"),
+        ("Вход в систему", "cp1251"),
+    ],
+)
+def test_text_in_another_legacy_encoding_is_refused_not_garbled(refusal, headers, title, encoding):
+    content = as_csv([headers, [1, title, "p"]]).decode().encode(encoding, "ignore")
+    (line,) = refusal(content)
+    assert "save it as CSV UTF-8" in line
+
+
 @pytest.mark.parametrize(
     ("content", "name", "cause"),
     [

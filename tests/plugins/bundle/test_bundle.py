@@ -1,6 +1,7 @@
 import json
 import re
 import subprocess
+from io import BytesIO
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_STORED, ZipFile
@@ -10,7 +11,7 @@ from attrs import evolve
 
 from artemis_hookspecs import FileRef, Receipt, Section
 from artemis_host.cli import main
-from tests.support.reports import add_video, bundle_index, exported, sheet_rows
+from tests.support.reports import add_video, bundle_index, exported, sheet_rows, word_text
 from tests.support.staged_runs import contributing, picture, staged
 
 VIDEO = bytes(5000)
@@ -193,3 +194,17 @@ def test_what_is_no_bundle_is_refused_by_name(bundle, tmp_path, verify):
     ]:
         status, error = verify(path)
         assert (status, str(path) in error, cause in error) == (2, True, True), error
+
+
+def test_past_a_size_the_word_report_names_pictures_instead_of_holding_them_again(
+    stage, monkeypatch
+):
+    monkeypatch.setattr("artemis_builtins.word.blocks.MOST_PICTURE_BYTES_IN_A_BUNDLE", 1)
+    task = stage.run(stage.ending("passed"))
+    with ZipFile(exported(stage, task, "zip")) as bundle:
+        word = BytesIO(bundle.read("report.docx"))
+        [place] = re.findall(r"After · .*: the picture is in this bundle, at (.*)", word_text(word))
+        assert bundle.read(place) == task.steps[0].after.path.read_bytes()
+    for file, count in ((word, 1), (exported(stage, task, "docx"), 2)):
+        with ZipFile(file) as package:
+            assert sum("/media/" in name for name in package.namelist()) == count

@@ -42,7 +42,9 @@ onUpload((upload) =>
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   submit(form, async () => {
-    const batch = await call("POST", address("/api/batches"), previewed);
+    const { title, record } = form.elements;
+    const options = { title: title.value, record: record?.checked };
+    const batch = await call("POST", address("/api/batches"), { ...previewed, ...options });
     return address(`/batches/${batch.id}`);
   });
 });
