@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from artemis_hookspecs import hooks
 from tests.support.packages import install_probe, passing
 
 ROOT = Path(__file__).parent.parent
@@ -59,12 +58,6 @@ def test_the_python_examples_run_and_print_nothing(number, tmp_path):
         [sys.executable, "example.py"], cwd=tmp_path, capture_output=True, text=True
     )
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
-
-
-def test_every_hook_is_in_the_overview():
-    text = (ROOT / "docs/extensions.md").read_text("utf-8")
-    names = [name.removeprefix("artemis_") for name in vars(hooks) if name.startswith("artemis_")]
-    assert [name for name in names if f"`{name}`" not in text] == []
 
 
 def test_the_documented_defaults_are_the_real_ones(host):

@@ -10,14 +10,17 @@ from artemis_hookspecs.farm import *
 from artemis_hookspecs.hooks import hookimpl as hookimpl
 from artemis_hookspecs.journal import *
 from artemis_hookspecs.manifest import *
+from artemis_hookspecs.market import *
 from artemis_hookspecs.messages import *
 from artemis_hookspecs.models import *
+from artemis_hookspecs.packages import *
 from artemis_hookspecs.plain import *
 from artemis_hookspecs.receipts import *
 from artemis_hookspecs.recording import *
 from artemis_hookspecs.records import *
 from artemis_hookspecs.report import *
 from artemis_hookspecs.running import *
+from artemis_hookspecs.scripts import *
 from artemis_hookspecs.services import *
 from artemis_hookspecs.web import *
 from artemis_hookspecs.workspace import *

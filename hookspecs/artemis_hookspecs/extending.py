@@ -33,7 +33,7 @@ class Setting:
     check: Callable[[Any], str | None] = lambda _value: None
     """Given an unfit value, says what it must be, such as `a size like 1280x800`."""
     per_case: bool = True
-    """Whether a case may set it. Say False for what a case file must not choose, like an address."""
+    """Whether a case may set it. Say False for what a file must not choose, like an address."""
 
 
 @frozen

@@ -22,7 +22,7 @@ from artemis_hookspecs.manifest import Manifest, Package
 from artemis_hookspecs.models import Model
 from artemis_hookspecs.receipts import Attachment
 from artemis_hookspecs.recording import FrameSource, Recording
-from artemis_hookspecs.records import Call, Event, Gap, Segment, Source, Task, TaskRecord
+from artemis_hookspecs.records import Batch, Call, Event, Gap, Segment, Source, Task, TaskRecord
 from artemis_hookspecs.report import ReportFormat, Section, TaskColumn
 from artemis_hookspecs.running import Refusal, Resource, Run, Runner, ToolSession
 from artemis_hookspecs.services import HostAPI
@@ -200,6 +200,16 @@ def artemis_event(host: HostAPI, event: Event) -> None:
 @hookspec
 def artemis_report_sections(host: HostAPI, task: TaskRecord, language: str) -> Iterable[Section]:
     """Add sections to a task's page and to every report.
+
+    If it raises, the export fails and the page shows the error, both naming the plugin.
+    """
+
+
+@hookspec
+def artemis_batch_sections(
+    host: HostAPI, batch: Batch, tasks: Sequence[Task], language: str
+) -> Iterable[Section]:
+    """Add sections to a batch's page and to the summary of its reports.
 
     If it raises, the export fails and the page shows the error, both naming the plugin.
     """

@@ -90,6 +90,9 @@ class TaskLog(Protocol):
         The timeline is flat: a step inside another follows it, named `outer › inner`.
         """
 
+    def add(self, step: ResultStep) -> None:
+        """Record a step that has already ended."""
+
     def attach(self, data: bytes | Path, *, name: str, media_type: str) -> None:
         """Keep a file with this thread's open step or, outside any, with the task."""
 
@@ -121,8 +124,7 @@ class BatchLog(Protocol):
     """Writes to one batch. Tasks are known by case id and round, in every process alike.
 
     What a method recorded survives a kill once it has returned. It reaches the database, readers
-    and the disk with the first write after a quarter of a second, on `flush`, or at the end.
-    Listeners hear these tasks' `task.*` events then.
+    and the disk when the log is flushed. Listeners hear of warnings and ended tasks then.
     """
 
     @property
@@ -132,7 +134,7 @@ class BatchLog(Protocol):
         """Queue a task for each case that has none. Those never begun are shown as not run."""
 
     def begin(self, case: Case, round: int | None = None) -> TaskLog:
-        """Start a case's task, planned or not. By default, the next round that this log has seen.
+        """Start a case's task, planned or not. By default, the first round not yet begun.
 
         A task that is not ended when the log closes, or its process dies, is `interrupted`.
         """
@@ -153,6 +155,9 @@ class Journal(Protocol):
         """
 
     def open(
-        self, runner: str, title: str = "", *, join: str | None = None
+        self, runner: str, title: str = "", *, join: str | None = None, every: float | None = 0.5
     ) -> AbstractContextManager[BatchLog]:
-        """Start a batch, or with `join` write to one that another process has open."""
+        """Start a batch, or with `join` write to one that another process has open.
+
+        The log is flushed by the first write after `every` seconds, by `flush`, and at the end.
+        """

@@ -81,6 +81,25 @@ class Evidence:
         """Why this file proves nothing, if so."""
         return str(self.metadata.get("flaw") or "")
 
+    @property
+    def points(self) -> list[tuple[float, float]]:
+        """Where an action went, in pixels of `view`: one point, the two ends of a drag, or none."""
+        view, points = self.view, []
+        for key in ("point", "to"):
+            # The metadata is whatever the tool sent.
+            match self.metadata.get(key):
+                case [int() | float() as x, int() | float() as y] if (
+                    view
+                    and bool not in (type(x), type(y))
+                    and min(view.width, view.height) > 0
+                    and 0 <= x <= view.width
+                    and 0 <= y <= view.height
+                ):
+                    points.append((x, y))
+                case _:
+                    break
+        return points
+
 
 @frozen(kw_only=True)
 class Call:

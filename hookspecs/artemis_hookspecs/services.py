@@ -11,7 +11,7 @@ from attrs import frozen
 from artemis_hookspecs.cases import Case
 from artemis_hookspecs.errors import Problem
 from artemis_hookspecs.extending import Contribution, Setting
-from artemis_hookspecs.manifest import Manifest, Package
+from artemis_hookspecs.packages import Packages
 from artemis_hookspecs.records import (
     Batch,
     Event,
@@ -28,7 +28,6 @@ __all__ = [
     "Control",
     "HostAPI",
     "Locks",
-    "Packages",
     "Records",
     "Resources",
     "Settings",
@@ -137,36 +136,6 @@ class Tasks(Protocol):
 
     def batches(self, *, limit: int | None = None, offset: int = 0) -> Sequence[Batch]:
         """Batches, newest first."""
-
-
-class Packages(Protocol):
-    def read_manifest(self, folder: Path) -> Manifest:
-        """Validate a folder's `plugin.json`. Raises `InputError` with every problem."""
-
-    def unpacked(self, path: str | Path) -> AbstractContextManager[Package]:
-        """A validated, temporary copy of a folder or ZIP, for any platform. Nothing is stored."""
-
-    def install(self, path: str | Path) -> Package:
-        """Store a folder or ZIP. It stays disabled, and a version is never overwritten."""
-
-    def enable(self, package_id: str, version: str | None = None) -> Package:
-        """Grant a package what it declares. The default version is the newest."""
-
-    def disable(self, package_id: str) -> None: ...
-
-    def uninstall(self, package_id: str) -> None:
-        """Remove every version and its secrets. Unfinished tasks keep the one they pinned."""
-
-    def list(self) -> Sequence[Package]:
-        """Every installed or bundled version."""
-
-    def enabled(self) -> Sequence[Package]: ...
-
-    def set_secret(self, package_id: str, secret_id: str, value: str | None) -> None:
-        """Store or remove a secret. It cannot be read back."""
-
-    def secrets_set(self, package_id: str) -> frozenset[str]:
-        """Ids of the secrets that have a value."""
 
 
 class Settings(Protocol):

@@ -67,6 +67,19 @@ class Admission:
             core.events.wait()
         return False
 
+    def join(self) -> bool:
+        """Like `acquire`, for a task that has been running without resources."""
+        query = "update tasks set status = ?, request = nullif(request, 'resume') where id = ?"
+        with self._core.store.write() as db:
+            db.execute(query, ("paused", self._task_id))
+            wish = "update tasks set request = 'resume' where id = ? and request is not 'cancel'"
+            db.execute(wish, (self._task_id,))
+        try:
+            return self.acquire()
+        finally:
+            with self._core.store.write() as db:
+                db.execute(query, ("running", self._task_id))
+
     def step_aside(self) -> None:
         """Mark the task as paused, and free its resources."""
         with self._core.store.write() as db:

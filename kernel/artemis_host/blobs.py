@@ -7,7 +7,9 @@ import mmap
 import os
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +17,9 @@ from attrs import frozen
 
 from artemis_host.masking import Mask
 from artemis_host.store import Store
+
+_SMALL = 2**20
+_FEW = 32
 
 
 @frozen
@@ -59,8 +64,45 @@ class Blobs:
                         marks["flaw"] = "a secret in it was overwritten, which may have damaged it"
                     path.unlink()
                     path, sha256, size = _copy(io.BytesIO(masked), scratch)
-            suffix = mimetypes.guess_extension(media_type.partition(";")[0]) or ""
-            return Staged(path, sha256 + suffix, sha256, size, original, marks)
+            return Staged(path, sha256 + _suffix(media_type), sha256, size, original, marks)
+
+    def spool(
+        self, content: bytes | Path, media_type: str, mask: Mask, folder: Path
+    ) -> tuple[str, str, int, Mapping[str, object]]:
+        """Put a file where `keep_all` will find it. Returns its name, hash, size and marks."""
+        if isinstance(content, Path) and content.stat().st_size <= _SMALL:
+            content = content.read_bytes()
+        if isinstance(content, Path) or mask.active:
+            with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
+                staged = self.stage(file, media_type, mask, folder)
+            staged.path.replace(folder / staged.name)
+            return staged.name, staged.sha256, staged.size, staged.marks
+        sha256 = hashlib.sha256(content).hexdigest()
+        name = sha256 + _suffix(media_type)
+        try:
+            with io.BufferedWriter(io.FileIO(f"{folder}/{name}", "x")) as copy:
+                copy.write(content)
+        except FileExistsError:
+            pass
+        except OSError:
+            with self._store.explaining():
+                (folder / name).unlink(missing_ok=True)
+                raise
+        return name, sha256, len(content), {}
+
+    def keep_all(self, folder: Path, names: Collection[str]) -> None:
+        """Like `keep`, for many spooled files. Those that were moved before are left alone."""
+        waiting = set(os.listdir(folder)).intersection(names) if names else set()  # noqa: PTH208
+        if not waiting:
+            return
+        _sync_all(folder, waiting)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        for shelf in (shelves := {name[:2] for name in waiting}) - set(os.listdir(self.folder)):  # noqa: PTH208
+            (self.folder / shelf).mkdir()
+        for name in waiting:
+            os.replace(f"{folder}/{name}", f"{self.folder}/{name[:2]}/{name}")  # noqa: PTH105
+        if sys.platform != "win32":
+            _sync_all(self.folder, {".", *shelves})
 
     def keep(self, staged: Staged) -> None:
         """Move a staged file into the store, within the transaction that refers to it."""
@@ -84,6 +126,34 @@ class Blobs:
         return freed
 
 
+@cache
+def _suffix(media_type: str) -> str:
+    return mimetypes.guess_extension(media_type.partition(";")[0]) or ""
+
+
+def _sync_all(folder: Path, names: Collection[str]) -> None:
+    if sys.platform == "linux" and len(names) > _FEW:
+        import ctypes
+
+        # One pass over the file system costs far less than a wait for each of many files.
+        with _opened(folder) as descriptor:
+            if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
+                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        return
+    for name in names:
+        with _opened(folder / name) as descriptor:
+            os.fsync(descriptor)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
 def _copy(source: IO[bytes], folder: Path) -> tuple[Path, str, int]:
     digest = hashlib.sha256()
     with tempfile.NamedTemporaryFile(dir=folder, delete=False) as copy:
@@ -101,8 +171,4 @@ def _copy(source: IO[bytes], folder: Path) -> tuple[Path, str, int]:
 
 def _sync_folder(folder: Path) -> None:
     if sys.platform != "win32":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        _sync_all(folder, ["."])

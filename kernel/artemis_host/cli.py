@@ -15,23 +15,23 @@ from pathlib import Path
 from artemis_hookspecs import ArtemisError, Command, Contribution, HostAPI, hooks, to_plain
 from artemis_host.host import Host
 from artemis_host.plugins import Plugins, blame
+from artemis_host.user import user_disabled, user_home
 
 # Users' and tools' text must not be able to steer the terminal. Colour is the one exception.
 _CONTROL = re.compile(r"(?!\x1b\[[0-9;]*m)[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class _Invocation:
-    def __init__(self, args: argparse.Namespace, open_host: Callable[..., HostAPI]) -> None:
-        self.args = args
+    def __init__(
+        self, prog: str, args: argparse.Namespace, open_host: Callable[..., HostAPI]
+    ) -> None:
+        self._prog, self.args = prog, args
         self.json: bool = getattr(args, "json", False)
         self._open_host = open_host
 
     @cached_property
     def home(self) -> Path:
-        from platformdirs import user_data_path
-
-        given = getattr(self.args, "home", None) or os.environ.get("ARTEMIS_HOME")
-        return Path(given).expanduser() if given else user_data_path("artemis", appauthor=False)
+        return user_home(getattr(self.args, "home", None), self._prog)
 
     @cached_property
     def host(self) -> HostAPI:
@@ -87,11 +87,13 @@ def _shared_options() -> argparse.ArgumentParser:
     return parser
 
 
-def _parser(prog: str, commands: dict[str, Contribution[Command]]) -> argparse.ArgumentParser:
+def _parser(
+    prog: str, description: str, commands: dict[str, Contribution[Command]]
+) -> argparse.ArgumentParser:
     shared = _shared_options()
     root = argparse.ArgumentParser(
         prog,
-        description="Run UI tests and keep the evidence.",
+        description=description,
         parents=[shared],
         allow_abbrev=False,
     )
@@ -118,21 +120,26 @@ def main(
     argv: Sequence[str] | None = None,
     *,
     prog: str = "artemis",
+    description: str = "Run UI tests and keep the evidence.",
     only: Iterable[str] | None = None,
     plugins: Iterable[object] = (),
+    settings: Mapping[str, object] | None = None,
 ) -> int:
-    """Run one command line. A custom host passes its own name and set of plugins."""
+    """Run one command line. A custom host passes its own name, plugins and fixed settings.
+
+    The default data folder is named after `prog`.
+    """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     only, plugins = None if only is None else list(only), list(plugins)
     named = getattr(_shared_options().parse_known_args(argv)[0], "disable", [])
-    disable = ",".join([*named, os.environ.get("ARTEMIS_DISABLE", "")]).replace(",", " ").split()
+    disable = user_disabled(*named)
     try:
         loaded = Plugins(only=only, disable=disable, extra=plugins)
         commands = loaded.named(hooks.artemis_commands, lambda command: command.name)
-        args = _parser(prog, commands).parse_args(argv)
+        args = _parser(prog, description, commands).parse_args(argv)
         if args.version:
             from importlib_metadata import version
 
@@ -146,10 +153,11 @@ def main(
 
             def open_host(home: Path, given: Mapping[str, object] | None, *more: object) -> HostAPI:
                 extra = [*plugins, *more]
-                host = Host(home, only=only, disable=disable, plugins=extra, settings=given)
+                fixed = {**(given or {}), **(settings or {})}
+                host = Host(home, only=only, disable=disable, plugins=extra, settings=fixed)
                 return hosts.enter_context(host)
 
-            return command.value.run(_Invocation(args, open_host)) or 0
+            return command.value.run(_Invocation(prog, args, open_host)) or 0
     except ArtemisError as error:
         sys.stderr.write(_printable(f"{prog}: {error}"))
         return 2

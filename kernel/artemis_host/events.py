@@ -57,9 +57,12 @@ class Events:
 
     def announce(self, kind: str, task_id: str, **data: object) -> None:
         """Tell the listeners when the present transaction has been committed."""
-        if self._listeners or self._plugins.implements(hooks.artemis_event):
+        if self.heard():
             event = Event(kind, task_id, self._clock.now(), data)
             self._store.after_commit(lambda: self._deliver(event))
+
+    def heard(self) -> bool:
+        return bool(self._listeners) or self._plugins.implements(hooks.artemis_event)
 
     def _deliver(self, event: Event) -> None:
         for plugin, call in self._plugins.each(hooks.artemis_event, self._host, event):

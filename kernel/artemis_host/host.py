@@ -11,11 +11,13 @@ from artemis_hookspecs import (
     Clock,
     Contribution,
     Event,
+    Journal,
     Locks,
     Packages,
     PluginError,
     Records,
     Resources,
+    Runner,
     Settings,
     Storage,
     StoreError,
@@ -26,6 +28,7 @@ from artemis_hookspecs import (
 from artemis_host.blobs import Blobs
 from artemis_host.core import Core
 from artemis_host.events import Events, HostClock
+from artemis_host.journal import JournalService
 from artemis_host.packages import PackageStore
 from artemis_host.plugins import Plugins, blame
 from artemis_host.queries import TaskQueries
@@ -83,11 +86,12 @@ class Host:
                 settings=LayeredSettings(store, loaded, packages, settings or {}),
                 queries=TaskQueries(store, blobs),
             )
-            self._tasks = TaskService(core, {mode: each.value for mode, each in runners.items()})
+            modes = {mode: each.value for mode, each in runners.items()}
+            self._tasks = TaskService(core, modes)
             self.tasks: Tasks = self._tasks
             self.packages: Packages = packages
             self.settings: Settings = core.settings
-            self._services = _kernel_services(self, core)
+            self._services = _kernel_services(self, core, modes)
             for name in self._services.keys() & self._offered.keys():
                 raise PluginError(self._offered[name].plugin, f"{name} belongs to the kernel")
             self._stack = stack.pop_all()
@@ -147,12 +151,18 @@ def _name(protocol: Any) -> str:
     return f"{protocol.__module__}.{protocol.__qualname__}"
 
 
-def _kernel_services(host: Host, core: Core) -> dict[str, object]:
+def _kernel_services(host: Host, core: Core, modes: Mapping[str, Runner]) -> dict[str, object]:
+    journal: Journal = JournalService(core, modes)
     records: Records = TaskRecords(core)
     resources: Resources = ResourceRegister(core)
     storage: Storage = HomeStorage(core)
     locks: Locks = core.store.locks
     clock: Clock = core.clock
-    services = {Tasks: host.tasks, Packages: host.packages, Settings: host.settings}
+    services = {
+        Tasks: host.tasks,
+        Packages: host.packages,
+        Settings: host.settings,
+        Journal: journal,
+    }
     others = {Records: records, Resources: resources, Storage: storage, Locks: locks, Clock: clock}
     return {_name(protocol): service for protocol, service in (*services.items(), *others.items())}

@@ -23,6 +23,7 @@ from artemis_host.core import Core
 from artemis_host.ledger import Incoming, Ledger
 
 MAX_ATTACHMENTS = 1000
+MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(;[ -~]*)?", re.ASCII)
 
 
 def _malformed(cause: object) -> ToolError:
@@ -73,7 +74,7 @@ class Intake:
         self, call: Call, attachment: Attachment, sources: Mapping[str, Source], visual: bool
     ) -> Incoming:
         source, view, mask = call.source, attachment.view, self._ledger.mask
-        if not re.fullmatch(r"[\w.+-]+/[\w.+-]+(;[ -~]*)?", attachment.media_type, re.ASCII):
+        if not MEDIA_TYPE.fullmatch(attachment.media_type):
             raise ToolError("evidence_malformed", "has no valid media type")
         if view:
             if view.resource not in sources:

@@ -61,8 +61,8 @@ class Ledger:
         self.workplace = core.workplace(task_id)
         self.trace = self.workplace / "trace"
         self.pictures = StepPictures()
-        self.steps = 0
-        self._calls = 0
+        self.steps = self.calls = 0
+        self._step = 0
         self._seen: set[tuple[Path, int, int]] = set()
 
     def open_step(self, name: str) -> str:
@@ -71,10 +71,10 @@ class Ledger:
             db.execute(
                 "insert into steps (task_id, number, name, status, earlier_calls, started_at)"
                 " values (?, ?, ?, 'running', ?, ?)",
-                (self.task_id, number, name, self._calls, self._core.clock.seconds()),
+                (self.task_id, number, name, self.calls, self._core.clock.seconds()),
             )
             self._core.events.announce("step.started", self.task_id, number=number, name=name)
-        self.steps = number
+        self.steps = self._step = number
         self.pictures.start_step()
         return f"{self.task_id}-s{number}"
 
@@ -84,16 +84,16 @@ class Ledger:
             db.execute(
                 "update steps set status = ?, error = ?, ended_at = ?"
                 " where task_id = ? and number = ?",
-                (status, error, self._core.clock.seconds(), self.task_id, self.steps),
+                (status, error, self._core.clock.seconds(), self.task_id, self._step),
             )
             self._core.events.announce(
-                "step.ended", self.task_id, number=self.steps, name=name, status=status, error=error
+                "step.ended", self.task_id, number=self._step, name=name, status=status, error=error
             )
 
     def draft_call(self, **request: Any) -> Call:
         return Call(
-            id=f"{self.task_id}-c{self._calls + 1}",
-            step_id=f"{self.task_id}-s{self.steps}",
+            id=f"{self.task_id}-c{self.calls + 1}",
+            step_id=f"{self.task_id}-s{self._step}",
             started_at=self._core.clock.now(),
             **request,
         )
@@ -108,10 +108,10 @@ class Ledger:
         with self._core.store.write() as db:
             db.execute(
                 "insert into calls values (?, ?, ?, ?, ?, null, ?, null)",
-                (self.task_id, self.steps, self._calls + 1, request, dump(at_risk), now),
+                (self.task_id, self._step, self.calls + 1, request, dump(at_risk), now),
             )
             self._core.events.announce("call.started", self.task_id, id=call.id, tool=call.tool)
-        self._calls += 1
+        self.calls += 1
         return evolve(call, started_at=moment(now))
 
     def close_call(
@@ -143,7 +143,7 @@ class Ledger:
                     dump(fields | {"target": source.target, "from_tool": from_tool}),
                     now,
                     self.task_id,
-                    self._calls,
+                    self.calls,
                 ),
             )
             call = evolve(call, source=source, ended_at=moment(now), evidence=evidence, **fields)  # type: ignore[arg-type]
@@ -170,7 +170,7 @@ class Ledger:
         if (pair := (pictures.before, pictures.after)) != previous:
             db.execute(
                 "update steps set before = ?, after = ? where task_id = ? and number = ?",
-                (*(each and number_of(each.id) for each in pair), self.task_id, self.steps),
+                (*(each and number_of(each.id) for each in pair), self.task_id, self._step),
             )
 
     def stage(self, content: IO[bytes], media_type: str) -> Staged:
@@ -199,7 +199,7 @@ class Ledger:
             "captured_at": self.mask.text(file.captured_at),
         }
         self._core.blobs.keep(staged)
-        owner = self._calls if call else None
+        owner = self.calls if call else None
         db.execute(
             "insert into evidence values (?, ?, ?, ?, ?, ?)",
             (self.task_id, number, owner, staged.name, dump(details), self._core.clock.seconds()),

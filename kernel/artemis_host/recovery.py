@@ -7,10 +7,12 @@ from artemis_hookspecs import ConflictError, PluginError, StoreError, hooks
 from artemis_host.core import Core
 from artemis_host.ledger import Ledger
 from artemis_host.masking import Mask
+from artemis_host.spool import replay
 from artemis_host.states import finish
 
 
 def recover(core: Core) -> int:
+    replay(core)
     with core.store.read() as db:
         started = db.execute(
             "select id from tasks where status in ('running', 'paused') and started_at is not null"

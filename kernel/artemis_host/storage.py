@@ -13,6 +13,7 @@ from artemis_hookspecs import InputError, NotFoundError, Pin, Problem, StoreErro
 from artemis_host import package_files
 from artemis_host.core import Core
 from artemis_host.recovery import salvage
+from artemis_host.spool import replay
 
 _HEX = "[0-9a-f]"
 
@@ -91,6 +92,8 @@ class HomeStorage:
     def collect_garbage(self) -> int:
         """Only names that the host itself gives are touched: a home may hold other things."""
         core = self._core
+        # A spool that was cut off may refer to files that it has already moved in.
+        replay(core)
         core.packages.remove_unused()
         freed = sum(
             core.blobs.remove_unreferenced([path.name for path in folder.glob(_HEX * 64 + "*")])

@@ -24,6 +24,11 @@ BUSY_SECONDS = 60
 # Room to move a full write-ahead log into the database, and then some to work in.
 RESERVE_BYTES = 8 * 2**20
 
+INSERT_BATCH = "insert into batches (id, title, secrets, created_at) values (?, ?, ?, ?)"
+INSERT_TASK = (
+    "insert into tasks (id, batch_id, case_id, title, mode, round, status, search, created_at)"
+    " values (?, ?, ?, ?, ?, ?, 'queued', ?, ?)"
+)
 
 dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=to_plain).encode
 
@@ -191,9 +196,10 @@ class Store:
             if connection is not self._current.connection:
                 self._idle.append(connection)
 
-    def after_commit(self, callback: Callable[[], None]) -> None:
-        assert self._current.afterwards is not None
-        self._current.afterwards.append(callback)
+    def after_commit(self, callback: Callable[[], None], *, first: bool = False) -> None:
+        waiting = self._current.afterwards
+        assert waiting is not None
+        waiting.insert(0 if first else len(waiting), callback)
 
     @contextmanager
     def explaining(self) -> Iterator[None]:

@@ -23,15 +23,10 @@ from artemis_host.admission import claim, resolve
 from artemis_host.core import Core
 from artemis_host.secrets import check_secrets
 from artemis_host.spelling import suggest
-from artemis_host.store import Connection, dump, storable
+from artemis_host.store import INSERT_BATCH, INSERT_TASK, Connection, dump, storable
 
 MAX_ROUNDS = 100
 MAX_TASKS = 100_000
-INSERT_BATCH = "insert into batches (id, title, secrets, created_at) values (?, ?, ?, ?)"
-INSERT_TASK = (
-    "insert into tasks (id, batch_id, case_id, title, mode, round, status, search, created_at)"
-    " values (?, ?, ?, ?, ?, ?, 'queued', ?, ?)"
-)
 
 
 class Ready(NamedTuple):
@@ -84,6 +79,16 @@ def _insert(
     claim(db, task_id, ready.resources)
     core.events.record("task.queued", task_id)
     return task_id
+
+
+def adopt(core: Core, task_id: str, ready: Ready) -> None:
+    """Give a task that another runner planned its real case and pins."""
+    with core.store.write() as db:
+        for package in ready.packages:
+            core.packages.keep(package)
+        query = 'update task_details set "case" = ?, pins = ? where task_id = ?'
+        db.execute(query, (*ready.details, task_id))
+        db.execute("update tasks set mode = ? where id = ?", (ready.case.mode, task_id))
 
 
 def task_row(

@@ -11,12 +11,16 @@ from artemis_host.masking import Mask
 from artemis_host.store import dump
 
 
-def checked(core: Core, task_id: str, verdict: Verdict, mask: Mask) -> Verdict:
-    """The verdict as it may be recorded: never better than its checks, and without secrets."""
+def checked(
+    core: Core, task_id: str, verdict: Verdict, mask: Mask, own: tuple[Check, ...] = ()
+) -> Verdict:
+    """The verdict as it may be recorded: never better than its checks, and without secrets.
+
+    `own` are checks that the kernel made itself.
+    """
     if not isinstance(verdict, Verdict) or verdict.outcome not in get_args(Judgement):
         raise TypeError(f"a runner must return a Verdict with a known outcome, not {verdict!r}")
-    with core.store.read():
-        checks = tuple(_checked(core, task_id, check, mask) for check in verdict.checks)
+    checks = (*(_checked(core, task_id, check, mask) for check in verdict.checks), *own)
     outcome, reason = verdict.outcome, mask.text(verdict.reason)
     if outcome == "passed":
         lacking = [check for check in checks if check.outcome != "passed"]

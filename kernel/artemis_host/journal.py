@@ -1,0 +1,184 @@
+"""The `Journal` service: batches of tasks that another runner ran."""
+
+import hashlib
+import os
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
+from contextvars import ContextVar
+from itertools import count
+
+from attrs import evolve
+
+from artemis_hookspecs import (
+    Batch,
+    Case,
+    ConflictError,
+    InputError,
+    NotFoundError,
+    Result,
+    Runner,
+    Task,
+)
+from artemis_host.admission import claim
+from artemis_host.core import Core
+from artemis_host.journal_rows import TaskRows, add_task
+from artemis_host.journal_task import JournalTask, LoggedStep
+from artemis_host.spool import Spool
+from artemis_host.store import INSERT_BATCH, storable
+from artemis_host.submission import MAX_TASKS, adopt, check_named, new_id, prepare_all
+
+
+def _derived(kind: str, *parts: object) -> str:
+    return kind + hashlib.sha256(ascii(parts).encode()).hexdigest()[:12]
+
+
+@contextmanager
+def _spool(core: Core, *, logged: bool) -> Iterator[Spool]:
+    core.store.keep_reserve()
+    name = new_id("j")
+    with core.store.locks.hold(name, 1), closing(Spool(core, name, logged=logged)) as spool:
+        yield spool
+
+
+class JournalService:
+    def __init__(self, core: Core, runners: Mapping[str, Runner]) -> None:
+        self._core, self._runners = core, runners
+
+    def store(self, results: Iterable[Result], title: str = "", *, key: str = "") -> Batch:
+        core, batch_id = self._core, _derived("b", key) if key else new_id("b")
+        with suppress(NotFoundError):
+            return core.queries.batch(batch_id)
+        rounds: Counter[str] = Counter()
+        with _spool(core, logged=False) as spool:
+            for number, result in enumerate(results, 1):
+                if number > MAX_TASKS:
+                    raise InputError(f"a batch holds at most {MAX_TASKS:,} tasks")
+                case = _as_run_by(result.runner, result.case)
+                rounds[case.id] += 1
+                task_id = new_id("t")
+                add_task(core, spool, task_id, batch_id, case, rounds[case.id], "case")
+                TaskRows(core, spool, task_id, case).add_result(result)
+            if not rounds:
+                raise InputError("there are no results to store")
+            with core.store.write():
+                # Another process may have stored the same results meanwhile.
+                with suppress(NotFoundError):
+                    return core.queries.batch(batch_id)
+                self._add_batch(batch_id, title)
+                spool.flush()
+        return core.queries.batch(batch_id)
+
+    def _add_batch(self, batch_id: str, title: str) -> None:
+        with self._core.store.write() as db:
+            db.execute(INSERT_BATCH, (batch_id, storable(title), "[]", self._core.clock.seconds()))
+
+    @contextmanager
+    def open(
+        self, runner: str, title: str = "", *, join: str | None = None, every: float | None = 0.5
+    ) -> Iterator["JournalBatch"]:
+        core = self._core
+        with ExitStack() as stack:
+            batch_id = core.queries.batch(join).id if join else new_id("b")
+            if not join:
+                stack.enter_context(core.store.locks.hold(batch_id, 1))
+                self._add_batch(batch_id, title)
+            spool = stack.enter_context(_spool(core, logged=True))
+            batch = JournalBatch(core, self._runners, spool, batch_id, runner, every)
+            yield stack.enter_context(closing(batch))
+
+
+def _as_run_by(runner: str, case: Case) -> Case:
+    check_named(case)
+    return case if case.mode == runner else evolve(case, mode=runner)
+
+
+class JournalBatch:
+    def __init__(
+        self,
+        core: Core,
+        runners: Mapping[str, Runner],
+        spool: Spool,
+        batch_id: str,
+        runner: str,
+        every: float | None,
+    ) -> None:
+        self._core, self._runners, self._spool = core, runners, spool
+        self.id, self._runner, self._every = batch_id, runner, every
+        self.writing = threading.RLock()
+        self.open_step: ContextVar[LoggedStep | None] = ContextVar("step", default=None)
+        self._begun: set[str] = set()
+        self._open: dict[str, JournalTask] = {}
+        self._locks: dict[str, ExitStack] = {}
+        self._flushed_at = 0.0
+        self._process = os.getpid()
+
+    def plan(self, cases: Iterable[Case]) -> None:
+        with self.writing:
+            for case in [_as_run_by(self._runner, case) for case in cases]:
+                task_id = _derived("t", self.id, case.id, 1)
+                add_task(self._core, self._spool, task_id, self.id, case, 1, "plan")
+            self.flush()
+
+    def _next(self, case: Case, round_: int | None, kind: str) -> str:
+        query = "select count(started_at) from tasks where id = ?"
+        for number in count(round_ or 1):
+            task_id = _derived("t", self.id, case.id, number)
+            if task_id not in self._begun and not self._core.store.value(query, task_id):
+                break
+            if round_:
+                raise ConflictError(f"round {round_} of case {case.id} has already begun")
+        add_task(self._core, self._spool, task_id, self.id, case, number, kind)
+        self._begun.add(task_id)
+        return task_id
+
+    def begin(self, case: Case, round: int | None = None) -> JournalTask:
+        case = _as_run_by(self._runner, case)
+        with self.writing:
+            task_id = self._next(case, round, "case")
+            rows = TaskRows(self._core, self._spool, task_id, case)
+            task = self._open[task_id] = JournalTask(self._core, self, rows, case)
+            self.flush_if_due()
+            return task
+
+    def execute(self, case: Case, round: int | None = None) -> Task:
+        core = self._core
+        [ready] = prepare_all(core, self._runners, [case])
+        with self.writing:
+            task_id = self._next(ready.case, round, "plan")
+            self.flush()
+        with core.store.write() as db:
+            adopt(core, task_id, ready)
+            claim(db, task_id, ready.resources)
+        return core.host.tasks.execute(task_id)
+
+    def ended(self, task_id: str) -> None:
+        del self._open[task_id]
+
+    def flush_if_due(self) -> None:
+        if self._every is not None and self._core.clock.seconds() - self._flushed_at >= self._every:
+            self.flush()
+
+    def flush(self) -> None:
+        # A forked child must not use the database connections that it inherited.
+        if os.getpid() != self._process:
+            return
+        with self.writing:
+            # Whoever sees a task running must also see its lock held.
+            for task_id in self._open.keys() - self._locks.keys():
+                self._locks[task_id] = ExitStack()
+                self._locks[task_id].enter_context(self._core.store.locks.hold(task_id, 5))
+            self._spool.flush()
+            for task_id in self._locks.keys() - self._open.keys():
+                self._locks.pop(task_id).close()
+            self._flushed_at = self._core.clock.seconds()
+
+    def close(self) -> None:
+        try:
+            for task in list(self._open.values()):
+                task.end("interrupted", "its runner stopped before it ended")
+            self.flush()
+        finally:
+            while self._locks:
+                self._locks.popitem()[1].close()

@@ -1,0 +1,164 @@
+"""Spells what another runner reports as the rows that the host's own tasks have."""
+
+import os
+import re
+from functools import cache
+from pathlib import Path
+
+from artemis_hookspecs import (
+    CallError,
+    Case,
+    Check,
+    Ending,
+    InputError,
+    Judgement,
+    Receipt,
+    Result,
+    ResultFile,
+    ResultStep,
+    Source,
+    Status,
+    Verdict,
+)
+from artemis_host.core import Core
+from artemis_host.intake import MEDIA_TYPE
+from artemis_host.masking import Mask
+from artemis_host.spool import Spool
+from artemis_host.states import receipt_fields
+from artemis_host.store import dump
+from artemis_host.submission import stored, task_row
+
+ENDINGS: dict[Ending, tuple[Status, Judgement | None]] = {
+    "passed": ("completed", "passed"),
+    "failed": ("completed", "failed"),
+    "unverified": ("completed", "unverified"),
+    "error": ("failed", None),
+    "skipped": ("skipped", None),
+    "interrupted": ("interrupted", None),
+}
+_NO_SECRETS = Mask({}, ())
+_ATTACHED = dump(receipt_fields(Receipt("completed", side_effects="none")) | {"from_tool": False})
+
+
+def add_task(
+    core: Core, spool: Spool, task_id: str, batch_id: str, case: Case, round_: int, kind: str
+) -> None:
+    details = stored(case)
+    spool.add("task", *task_row(task_id, batch_id, case, round_, core.clock.seconds()))
+    spool.add(kind, task_id, details)
+
+
+@cache
+def _attach_request(runner: str) -> str:
+    names = {"package": runner, "version": "", "tool": "attach", "arguments": {}}
+    return dump(names | {"effect": "write", "attempt": 1, "source": Source(runner)})
+
+
+@cache
+def _kind(media_type: str) -> str:
+    if re.match(r"image/(png|jpeg|gif|webp|bmp|tiff)\b", media_type):
+        return "image"
+    return "log" if media_type.startswith("text/plain") else "file"
+
+
+class TaskRows:
+    def __init__(self, core: Core, spool: Spool, task_id: str, case: Case) -> None:
+        self._core, self._spool, self.task_id, self._runner = core, spool, task_id, case.mode
+        secrets = {name: value for name in case.secrets if (value := os.environ.get(name))}
+        self.mask = Mask(secrets, ()) if secrets else _NO_SECRETS
+        self.steps = self.calls = self.files = 0
+
+    def add_result(self, result: Result) -> None:
+        ended = result.ended_at.timestamp()
+        self.begin(result.started_at.timestamp())
+        for step in result.steps:
+            self.add_step(step)
+        for file in result.files:
+            self.attach(file, None, ended)
+        for warning in result.warnings:
+            self.warn(warning, ended)
+        status, outcome = ENDINGS[result.ending]
+        checks = self.cite(result.record, outcome, ended)
+        if outcome == "passed" and not checks:
+            outcome = "unverified"
+        self.end(status, result.reason, outcome and Verdict(outcome, "", checks), ended)
+
+    def begin(self, at: float) -> None:
+        self._spool.add("begin", self.task_id, at)
+
+    def write_step(
+        self, number: int, name: str, status: str, error: str, start: float, end: float | None
+    ) -> None:
+        text = self.mask.text
+        row = number, text(name), status, text(error), self.calls, start, end
+        self._spool.add("step", self.task_id, *row)
+
+    def add_step(self, step: ResultStep) -> None:
+        self.steps += 1
+        ended = step.ended_at.timestamp()
+        self.write_step(
+            self.steps, step.name, step.status, step.error, step.started_at.timestamp(), ended
+        )
+        for file in step.files:
+            self.attach(file, self.steps, ended)
+
+    def attach(self, file: ResultFile, step: int | None, at: float) -> None:
+        receipt, call = _ATTACHED, self.calls + 1 if step else None
+        details = None if file.content is None else self._spooled(file, file.content)
+        if details is None:
+            message = self.mask.text(f"the attachment '{file.name}' is missing: {file.missing}")
+            self.warn(message, at)
+            failure = Receipt("failed", False, "none", error=CallError("evidence_missing", message))
+            receipt = dump(receipt_fields(failure) | {"from_tool": False})
+        if step:
+            self.calls += 1
+            request = _attach_request(self._runner)
+            self._spool.add("call", self.task_id, step, call, request, receipt, at)
+        if details:
+            self.files += 1
+            self._spool.add("evidence", self.task_id, self.files, call, *details, at)
+            if step and _kind(file.media_type) == "image":
+                self._spool.add("picture", self.task_id, step, self.files)
+
+    def _spooled(self, file: ResultFile, content: bytes | Path) -> tuple[str, str]:
+        if not MEDIA_TYPE.fullmatch(file.media_type):
+            raise InputError(f"{file.media_type!r}, given for '{file.name}', is no media type")
+        name, sha256, size, marks = self._core.blobs.spool(
+            content, file.media_type, self.mask, self._spool.folder
+        )
+        return name, dump(
+            {
+                "name": self.mask.text(file.name),
+                "kind": _kind(file.media_type),
+                "role": "output",
+                "media_type": file.media_type,
+                "sha256": sha256,
+                "size": size,
+                "source": {"kind": self._runner},
+                "view": None,
+                "metadata": marks,
+                "captured_at": "",
+            }
+        )
+
+    def warn(self, message: str, at: float) -> None:
+        data = dump({"message": self.mask.text(message)})
+        self._spool.add("event", self.task_id, "task.warning", data, at)
+
+    def cite(self, record: ResultFile, outcome: Judgement | None, at: float) -> tuple[Check, ...]:
+        """Keep the runner's own record, and return the check that rests on it, if any."""
+        if not record.content:
+            return ()
+        self.attach(record, None, at)
+        if outcome is None or outcome == "blocked":
+            return ()
+        about, cited = f"The result that {self._runner} recorded", f"{self.task_id}-e{self.files}"
+        return (Check(about, outcome, Source(self._runner), (cited,)),)
+
+    def end(self, status: Status, reason: str, verdict: Verdict | None, at: float) -> None:
+        outcome, reason = verdict and verdict.outcome, self.mask.text(reason)
+        if verdict and verdict.checks:
+            self._spool.add("checks", self.task_id, dump(verdict.checks))
+        self._spool.add("end", self.task_id, status, outcome, reason, at)
+        data = dump({"verdict": outcome, "reason": reason})
+        self._spool.add("event", self.task_id, f"task.{status}", data, at)

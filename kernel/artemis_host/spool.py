@@ -1,0 +1,124 @@
+"""Rows and files on their way into the store, many to a commit.
+
+A spool is a folder under `journal/`, alive while its lock is held. Its log makes each entry
+survive a kill at the cost of one write. Applying an entry twice changes nothing.
+"""
+
+import json
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from io import FileIO
+from pathlib import Path
+from typing import Any
+
+from artemis_hookspecs import StoreError
+from artemis_host.core import Core
+from artemis_host.store import INSERT_TASK
+
+# In the order in which they are applied. The names are written to logs, so they are a format.
+_STATEMENTS = {
+    "task": f"{INSERT_TASK} on conflict do nothing",
+    "plan": "insert into task_details values (?, ?, '[]', '[]') on conflict do nothing",
+    "case": "insert into task_details values (?, ?, '[]', '[]') on conflict do update"
+    ' set "case" = excluded."case" where pins = \'[]\'',
+    "begin": "update tasks set status = 'running', started_at = ?2, ended_at = null, reason = ''"
+    " where id = ?1 and started_at is null",
+    "step": "insert into steps values (?, ?, ?, ?, ?, null, null, ?, ?, ?) on conflict do update"
+    " set status = excluded.status, error = excluded.error, ended_at = excluded.ended_at",
+    "picture": "update steps set after = ?3 where task_id = ?1 and number = ?2",
+    "call": "insert into calls values (?1, ?2, ?3, ?4, '[]', ?5, ?6, ?6) on conflict do nothing",
+    "evidence": "insert into evidence values (?, ?, ?, ?, ?, ?) on conflict do nothing",
+    "checks": "update task_details set checks = ?2 where task_id = ?1",
+    "end": "update tasks set status = ?2, verdict = ?3, conclusion = ?3, reason = ?4,"
+    " ended_at = ?5, request = null where id = ?1 and status in ('running', 'interrupted')",
+    "event": "insert into events (task_id, kind, data, at) select ?1, ?2, ?3, ?4 where not exists"
+    " (select 1 from events where task_id = ?1 and kind = ?2 and data = ?3 and at = ?4)",
+}
+
+
+class Spool:
+    def __init__(self, core: Core, name: str, *, logged: bool) -> None:
+        self._core = core
+        self.folder = core.store.home / "journal" / name
+        self._rows: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
+        # Bound now, because the code under test may patch or fake these later.
+        self._encode = json.JSONEncoder().encode
+        with core.store.explaining():
+            self.folder.parent.mkdir(mode=0o700, exist_ok=True)
+            self.folder.mkdir()
+            self._log = FileIO(self.folder / "log", "a") if logged else None
+
+    def add(self, kind: str, *values: object) -> None:
+        if self._log:
+            line = f"\n{self._encode((kind, values))}\n".encode()
+            try:
+                if self._log.write(line) != len(line):
+                    raise OSError("an entry was cut short")
+            except OSError:
+                with self._core.store.explaining():
+                    raise
+        self._rows[kind].append(values)
+
+    def flush(self) -> None:
+        if self._rows:
+            with self._core.store.write():
+                _apply(self._core, self.folder, self._rows)
+                self._core.store.after_commit(self._forget, first=True)
+
+    def _forget(self) -> None:
+        self._rows.clear()
+        if self._log:
+            self._log.truncate(0)
+
+    def close(self) -> None:
+        """Entries that could not be applied stay in the log, for `replay`."""
+        if self._log:
+            self._log.close()
+        if not (self._log and self._rows):
+            shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def _apply(core: Core, folder: Path, rows: Mapping[str, Sequence[Sequence[Any]]]) -> None:
+    with core.store.write() as db:
+        for kind, statement in _STATEMENTS.items():
+            db.executemany(statement, rows.get(kind, ()))
+        core.blobs.keep_all(folder, {row[3] for row in rows.get("evidence", ())})
+        for task_id, kind, data, _ in rows.get("event", ()) if core.events.heard() else ():
+            core.events.announce(kind, task_id, **json.loads(data))
+
+
+def replay(core: Core) -> None:
+    """Apply and remove the spools of processes that have died."""
+    spools = core.store.home / "journal"
+    for name in os.listdir(spools) if spools.exists() else ():  # noqa: PTH208
+        if name.startswith("j") and not core.store.locks.held(name):
+            # With no room to apply it, a spool waits for the next recovery.
+            with suppress(StoreError), core.store.write():
+                _replay(core, spools / name)
+
+
+def _replay(core: Core, folder: Path) -> None:
+    rows: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
+    with suppress(FileNotFoundError), (folder / "log").open("rb") as log:
+        for line in log:
+            # A line that was cut short was never acknowledged.
+            with suppress(ValueError):
+                kind, values = json.loads(line)
+                rows[kind].append(values)
+    _apply(core, folder, _without_the_deleted(core, rows))
+    core.store.after_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+
+def _without_the_deleted(
+    core: Core, rows: Mapping[str, Sequence[Sequence[Any]]]
+) -> dict[str, list[Sequence[Any]]]:
+    def exists(table: str, key: str) -> bool:
+        return bool(core.store.value(f"select count(*) from {table} where id = ?", key))
+
+    new = {row[0] for row in rows.get("task", ()) if exists("batches", row[1])}
+    named = {row[0] for each in rows.values() for row in each}
+    kept = {task_id for task_id in named if task_id in new or exists("tasks", task_id)}
+    return {kind: [row for row in each if row[0] in kept] for kind, each in rows.items()}
