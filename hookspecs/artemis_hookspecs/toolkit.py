@@ -53,6 +53,16 @@ class Refused(Exception):
         self.error = CallError(code, message, retryable, reobserve)
 
 
+def delivered(summary: str) -> Receipt:
+    """The receipt for input that was sent, and whose effect is not known."""
+    return Receipt("completed", summary=summary)
+
+
+def confirmed(summary: str) -> Receipt:
+    """The receipt for an action whose effect was read back."""
+    return Receipt("completed", verified=True, side_effects="applied", summary=summary)
+
+
 def attach(
     data: bytes,
     name: str,

@@ -25,14 +25,6 @@ class Failed(Exception):
         self.error = CallError(code, message, reobserve=reobserve)
 
 
-def delivered(summary: str) -> Receipt:
-    return Receipt("completed", summary=summary)
-
-
-def confirmed(summary: str) -> Receipt:
-    return Receipt("completed", verified=True, side_effects="applied", summary=summary)
-
-
 class Action:
     """Making one sends nothing. Without a `pid`, it is not aimed at what is on the screen."""
 

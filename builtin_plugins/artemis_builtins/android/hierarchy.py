@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from attrs import astuple, field, frozen
+from attrs import astuple, evolve, field, frozen
 
 from artemis_builtins.android.adb import Interrupted, Phone
 
@@ -120,7 +120,19 @@ def read_hierarchy(phone: Phone) -> Hierarchy:
     if file.status:
         return Hierarchy(failure=f"uiautomator wrote no dump: {dump.words}")
     phone.run("rm", "-f", path)
-    return parse(file.stdout)
+    return _without_hint(phone, parse(file.stdout))
+
+
+def _without_hint(phone: Phone, hierarchy: Hierarchy) -> Hierarchy:
+    """Where a dump gives a hint as a field's text, the keyboard knows that of the focused one."""
+    focused = hierarchy.focused_field
+    if not (focused and focused.value) or focused.names_hint:
+        return hierarchy
+    if f" hintText={focused.value} label=" not in phone.run("dumpsys", "input_method").text:
+        return hierarchy
+    empty = evolve(focused, value="", text=focused.value)
+    controls = tuple(empty if each is focused else each for each in hierarchy.controls)
+    return evolve(hierarchy, controls=controls)
 
 
 def parse(xml: bytes) -> Hierarchy:

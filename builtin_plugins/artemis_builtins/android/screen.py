@@ -31,6 +31,7 @@ class Observation:
         picture, hierarchy = self.picture, self.hierarchy
         return {
             "window": self.window,
+            "snapshot_id": self.id,
             "capture_id": self.id,
             "width": picture.size[0],
             "height": picture.size[1],

@@ -3,12 +3,12 @@
 import base64
 import re
 import time
-import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 
 from artemis_builtins.android.action import Action, Failed
 from artemis_builtins.android.adb import Interrupted, Phone, Unreachable
+from artemis_hookspecs.readback import typeable
 from artemis_hookspecs.toolkit import Refused
 
 INPUT_METHOD = "com.github.uiautomator/.AdbKeyboard"
@@ -29,10 +29,7 @@ class Entry:
     """A text and its way in. Making one sends nothing, and refuses what cannot be typed whole."""
 
     def __init__(self, phone: Phone, text: str, *, into_field: bool) -> None:
-        self.text = text.replace("\r\n", "\n")
-        for character in self.text:
-            if character not in _KEYS and unicodedata.category(character) in ("Cc", "Cs"):
-                raise Refused("invalid_text", f"U+{ord(character):04X} cannot be typed")
+        self.text = typeable(text)
         # Even ASCII goes this way into a field: a Pinyin keyboard would compose key events.
         wanted = bool(self.text) and (into_field or not self.text.isascii())
         self._by_input_method = wanted and has_input_method(phone)

@@ -94,14 +94,6 @@ class Action:
         return receipt
 
 
-def delivered(summary: str) -> Receipt:
-    return Receipt("completed", summary=summary)
-
-
-def confirmed(summary: str) -> Receipt:
-    return Receipt("completed", verified=True, side_effects="applied", summary=summary)
-
-
 def conclude(
     desktop: Desktop,
     window: Window,

@@ -26,6 +26,7 @@ class Observation:
         cut = any(max(len(row.name), len(row.value or "")) > MAX_TEXT for row, _parent in rows)
         return {
             "window": picture.window.identity,
+            "snapshot_id": self.id,
             "capture_id": self.id,
             "width": picture.width,
             "height": picture.height,

@@ -15,7 +15,7 @@ def test_an_observation_holds_the_real_picture_and_its_controls(notes, device):
     (picture,) = call.evidence
     assert Image.open(picture.path).tobytes() == device.picture().tobytes()
     assert (picture.source.kind, picture.source.target) == ("android", f"screen:{device.serial}")
-    assert picture.view.capture_id == call.data["capture_id"]
+    assert picture.view.capture_id == call.data["capture_id"] == call.data["snapshot_id"]
     assert call.data["window"]["app"] == NOTES
     assert (call.data["width"], call.data["height"], call.data["rotation"]) == (360, 640, 0)
     assert notes.control("note").items() >= {"role": "textbox", "name": "Note", "value": ""}.items()

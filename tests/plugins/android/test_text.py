@@ -19,8 +19,26 @@ def test_ascii_arrives_whole_whatever_it_means_to_a_shell(notes, device, api_lev
 
     assert notes.on("note", "set_value", value="short").verified
     assert device.front["note"].text == "short"
-    assert notes.on("note", "set_value", value="").outcome == "completed"
+    assert notes.on("note", "set_value", value="").verified
     assert device.front["note"].text == ""
+
+
+def test_text_that_may_be_a_hint_does_not_confirm_that_a_field_was_cleared(notes, device):
+    device.api_level = 28
+    notes.call("observe")
+    notes.on("note", "set_value", value="old text")
+    device.faults = {"input keyevent": lambda _stream: ""}
+    call = notes.on("note", "set_value", value="")
+    assert (call.outcome, call.verified) == ("completed", False)
+
+
+def test_text_that_the_field_reformats_is_unconfirmed(notes, device):
+    notes.on("note", "click")
+    field = device.front["note"]
+    device.keyboards = {OWN_KEYBOARD}
+    device.faults = {"input text": lambda _stream: field.insert("138 0013 8000") or ""}
+    call = notes.call("type_text", text="13800138000")
+    assert (call.outcome, call.verified) == ("completed", False)
 
 
 def test_chinese_goes_through_the_input_method_and_the_keyboard_is_given_back(notes, device):

@@ -32,6 +32,7 @@ def test_click_is_delivered_once_with_pictures_of_the_same_window(page):
     assert (before.role, after.role) == ("before", "after")
     assert before.view.target == after.view.target == f"window:{page.id}"
     assert after.view.capture_id == call.data["capture_id"]
+    assert page.control(id="agree")["token"].startswith(call.data["snapshot_id"] + ":")
     assert list(before.metadata["point"]) == [x + width // 2, y + height // 2]
     assert page.control(id="agree", checked=True)
 

@@ -2,8 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from artemis_builtins.cua.controls import Control
-from artemis_builtins.cua.readback import judge
 from artemis_builtins.cua.systems.x11_keymap import keysym, split
+from artemis_builtins.cua.tools.keyboard import judge
+from artemis_hookspecs.readback import Field, arrival
 
 # Few characters, so that old and new text often look alike.
 texts = st.text("01你😀", max_size=6)
@@ -28,6 +29,18 @@ def test_one_dropped_character_is_always_noticed(left, selected, right, text, da
     arrived = text[:dropped] + text[dropped + 1 :]
     before = field(left + selected + right, len(selected))
     assert judge(text, [before], [field(left + arrived + right)]) == "lost"
+
+
+@given(texts, texts, typed, st.data())
+def test_without_a_known_selection_only_whole_text_is_exact(left, right, text, data):
+    def after(arrived):
+        return arrival(text, [(Field(left + right), Field(left + arrived + right))])
+
+    dropped = data.draw(st.integers(0, len(text) - 1))
+    rest = text[:dropped] + text[dropped + 1 :]
+    assert after(text) == "exact"
+    # A field that now holds just the text looks like one that was all selected.
+    assert after(rest) != "exact" or left + rest + right == text
 
 
 def test_wrong_character_is_noticed_even_if_the_field_already_held_the_right_one():

@@ -98,4 +98,4 @@ def test_typing_stops_when_another_window_takes_the_focus(page, editor):
     assert call.outcome == "partial"
     assert "lost the focus" in call.error.message
     editor.do("observe")
-    assert len(editor.control(role="textbox").get("value", "")) <= 8
+    assert len(editor.control(role="textbox").get("value", "")) <= 1

@@ -91,6 +91,9 @@ class Device:
     def _dumpsys(self, service, section=""):
         if service == "display":
             return f"  mViewports=[DisplayViewport{{valid=true, orientation={self.rotation}}}]\n"
+        if service == "input_method":
+            hint = (self.front.focus and self.front.focus.hint) or "null"
+            return f"  mInputEditorInfo:\n    hintText={hint} label=null\n"
         if section != ("displays" if self.api_level >= 29 else "windows"):
             return "WINDOW MANAGER\n"
         package = self.front.package

@@ -6,10 +6,10 @@ import re
 import time
 
 from artemis_builtins.android import display
-from artemis_builtins.android.action import Action, Failed, confirmed
+from artemis_builtins.android.action import Action, Failed
 from artemis_builtins.android.screen import Screen
 from artemis_hookspecs import Receipt
-from artemis_hookspecs.toolkit import Refused
+from artemis_hookspecs.toolkit import Refused, confirmed
 
 _TARGET = re.compile(r"([A-Za-z]\w*(?:\.[A-Za-z]\w*)+)(/[\w.$]+)?", re.ASCII)
 _LAUNCHER = ("-a", "android.intent.action.MAIN", "-c", "android.intent.category.LAUNCHER")

@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from attrs import evolve
-
-from artemis_builtins.android.action import Action, Failed, confirmed, delivered
+from artemis_builtins.android.action import Action, Failed
 from artemis_builtins.android.adb import Phone
 from artemis_builtins.android.hierarchy import Control, Hierarchy, read_hierarchy
 from artemis_builtins.android.screen import Observation, Screen
 from artemis_builtins.android.text_entry import Entry
 from artemis_hookspecs import CallError, Receipt
-from artemis_hookspecs.toolkit import Refused
+from artemis_hookspecs.readback import Field, arrival
+from artemis_hookspecs.toolkit import Refused, confirmed, delivered
 
 KEYS = {
     **{name: name.upper() for name in ("back", "home", "menu", "search", "enter", "tab")},
@@ -109,7 +108,7 @@ class Keyboard:
             ):
                 raise Failed("focus_failed", "the tap did not focus the field; nothing was typed")
             _clear(action, SECRET_LENGTH if field.value is None else len(field.value))
-            entry.send(action, _Lines(action.phone, evolve(field, value="")).checked)
+            entry.send(action, _Lines(action.phone, field, cleared=True).checked)
             return unread
 
         def judge(after: Observation) -> Receipt:
@@ -128,8 +127,8 @@ class Keyboard:
 class _Lines:
     """Reads each line back before its Enter or Tab, which may send it and leave nothing to read."""
 
-    def __init__(self, phone: Phone, field: Control | None) -> None:
-        self._phone, self._field = phone, field
+    def __init__(self, phone: Phone, field: Control | None, cleared: bool = False) -> None:
+        self._phone, self._field, self._cleared = phone, field, cleared
         self._first, self._multiline = True, False
 
     @contextmanager
@@ -139,12 +138,16 @@ class _Lines:
             self._field = now.focused_field
             # Where Enter only adds a line, one reading at the end does for all the rest.
             self._multiline = "\n" in (_value_now(now, previous) or "")
-        self._first = False
+        alone, self._first = self._first and self._cleared, False
         yield
         field = self._field
         if line and field and field.value is not None and not self._multiline:
             new = _value_now(read_hierarchy(self._phone), field)
-            if new is not None and (error := _judge_typing(field.value, line, new, "").error):
+            if new is None or (alone and new == line):
+                return
+            if error := (
+                _differs(new) if alone else _judge_typing(field.value, line, new, "")
+            ).error:
                 message = f"{error.message}, so the Enter or Tab after it was not pressed"
                 raise Failed(error.code, message, reobserve=True)
 
@@ -166,16 +169,12 @@ def _value_now(hierarchy: Hierarchy, field: Control | None) -> str | None:
 
 
 def _judge_typing(old: str, text: str, new: str, summary: str) -> Receipt:
-    start = new.find(text)
-    places = [] if start < 0 else range(start, len(new) - len(text) + 1)
-    around = [(new[:at], new[at + len(text) :]) for at in places if new.startswith(text, at)]
-    # Alone in the field, it has replaced a hint or a selection.
-    if any(head + tail == old for head, tail in around) or text == new != old:
+    judged = arrival(text, [(Field(old), Field(new))])
+    if judged == "exact":
         return confirmed(summary)
-    selection = any(old.startswith(head) and old.endswith(tail) for head, tail in around)
     # Enter and Tab may send the text or move on, so the field need not hold it.
     submitted = text[-1] in "\n\t" and (new in ("", old) or text.rstrip("\n\t") in new)
-    if selection or submitted:
+    if judged == "unconfirmed" or submitted:
         return delivered(f"{summary}; the field does not confirm it")
     return _differs(new)
 

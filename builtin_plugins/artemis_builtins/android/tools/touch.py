@@ -3,11 +3,11 @@
 import time
 from datetime import UTC, datetime
 
-from artemis_builtins.android.action import Action, Failed, delivered
+from artemis_builtins.android.action import Action, Failed
 from artemis_builtins.android.pictures import Point
 from artemis_builtins.android.screen import Screen
 from artemis_hookspecs import Receipt
-from artemis_hookspecs.toolkit import Refused
+from artemis_hookspecs.toolkit import Refused, delivered
 
 LONG_PRESS_MS = 800
 TICK = 0.1

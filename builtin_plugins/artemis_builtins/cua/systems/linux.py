@@ -29,6 +29,8 @@ def from_window_corner(picture: Picture, arguments: Mapping[str, Any]) -> dict[s
 
 
 class Linux(System):
+    typing_burst = 1
+
     def __init__(self, driver: Driver) -> None:
         super().__init__(driver)
         self._display = Display()

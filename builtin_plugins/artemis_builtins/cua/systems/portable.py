@@ -14,6 +14,8 @@ from artemis_builtins.cua.windows import Surroundings, Window
 class System(ABC):
     select_all_modifier = "ctrl"
     meta_key = "super"
+    typing_burst = 8
+    """Characters sent between two looks at the focus: the most that can reach another window."""
 
     def __init__(self, driver: Driver) -> None:
         self._driver = driver

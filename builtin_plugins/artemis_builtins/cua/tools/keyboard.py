@@ -5,14 +5,14 @@ import re
 import time
 from collections.abc import Sequence
 
-from artemis_builtins.cua.action import Action, confirmed, delivered
+from artemis_builtins.cua.action import Action
 from artemis_builtins.cua.controls import Control
 from artemis_builtins.cua.desktop import Desktop
-from artemis_builtins.cua.readback import Arrival, content, judge
 from artemis_builtins.cua.tools.pointer import Pointer, describe
 from artemis_builtins.cua.waiting import attempts
 from artemis_hookspecs import CallError, Receipt
-from artemis_hookspecs.toolkit import Refused
+from artemis_hookspecs.readback import Arrival, Field, arrival, plain_spaces, typeable
+from artemis_hookspecs.toolkit import Refused, confirmed, delivered
 
 KEYS = (
     *("enter", "tab", "escape", "space", "backspace", "delete", "insert", "home", "end"),
@@ -20,20 +20,23 @@ KEYS = (
     *(f"f{number}" for number in range(1, 13)),
 )
 ALIASES = {"return": "enter", "esc": "escape", "del": "delete", " ": "space"}
-UNTYPEABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 QUIET_SECONDS = 3
 """A field that has not changed for this long has taken all that it will."""
 BUSY_SECONDS = 60
-BURST = 8
-"""Characters sent between two looks at the focus: the most that can reach another window."""
 
 
-def typeable(text: str) -> str:
-    text = text.replace("\r\n", "\n")
-    if found := UNTYPEABLE.search(text):
-        code = f"U+{ord(found[0]):04X}"
-        raise Refused("invalid_text", f"{code} cannot be typed; use press_key for special keys")
-    return text
+def judge(text: str, before: Sequence[Control], after: Sequence[Control]) -> Arrival:
+    old = {each.handle: each for each in before if each.editable and each.value is not None}
+    touched = [
+        (contents(was), contents(now))
+        for now in after
+        if (was := old.get(now.handle)) and (now.focused or was.focused or now.value != was.value)
+    ]
+    return arrival(text, touched)
+
+
+def contents(control: Control) -> Field:
+    return Field(control.value or "", control.selection, control.secret)
 
 
 def incomplete(message: str) -> Receipt:
@@ -48,9 +51,10 @@ def holds(control: Control, value: str) -> bool:
             return math.isclose(float(control.value), float(value), rel_tol=0, abs_tol=1e-6)
         except ValueError:
             pass
+    shown = plain_spaces(control.value or "")
     if control.secret:
-        return len(content(control)) >= len(value) > 0 or content(control) == value
-    return value in (control.value, content(control)) or (value, control.value) == ("", "\n")
+        return len(shown) >= len(value) > 0 or shown == value
+    return value in (control.value, shown) or (value, control.value) == ("", "\n")
 
 
 class Keyboard:
@@ -113,16 +117,17 @@ class Keyboard:
 
     def _type(self, action: Action, text: str) -> None:
         system, window = self._desktop.system, action.window
+        burst = system.typing_burst
 
         def send(part: str) -> None:
-            for start in range(0, len(part), BURST):
+            for start in range(0, len(part), burst):
                 if start and system.active_window() != window.id:
                     message = (
                         f"'{window.title}' lost the focus, so typing stopped; "
-                        f"up to {BURST} characters may have reached another window"
+                        "the last of what was typed may have reached another window"
                     )
                     raise Refused("activation_failed", message, reobserve=True)
-                action.send("type_text", text=part[start : start + BURST])
+                action.send("type_text", text=part[start : start + burst])
 
         system.with_keys(window, text, send)
 
@@ -173,11 +178,11 @@ class Keyboard:
         last, changed = None, time.monotonic()
         for _ in attempts(BUSY_SECONDS):
             after = [c for c in self._desktop.system.read_tree(action.before) if c.editable]
-            arrival, values = judge(text, before, after), [field.value for field in after]
+            judged, values = judge(text, before, after), [field.value for field in after]
             if values != last:
                 last, changed = values, time.monotonic()
-                if arrival == "exact":
+                if judged == "exact":
                     break
-            elif arrival != "lost" or time.monotonic() - changed > QUIET_SECONDS:
+            elif judged != "lost" or time.monotonic() - changed > QUIET_SECONDS:
                 break
-        return arrival
+        return judged

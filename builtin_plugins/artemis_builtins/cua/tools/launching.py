@@ -6,14 +6,14 @@ from contextlib import suppress
 
 from attrs import evolve
 
-from artemis_builtins.cua.action import conclude, confirmed
+from artemis_builtins.cua.action import conclude
 from artemis_builtins.cua.desktop import Desktop
 from artemis_builtins.cua.pictures import BLANK
 from artemis_builtins.cua.programs import Program
 from artemis_builtins.cua.waiting import attempts
 from artemis_builtins.cua.windows import Window
 from artemis_hookspecs import CallError, Receipt
-from artemis_hookspecs.toolkit import Refused
+from artemis_hookspecs.toolkit import Refused, confirmed
 
 HANDOVER_SECONDS = 5
 """How long a running instance is given to open the window for a launcher that has exited."""

@@ -3,13 +3,13 @@
 import math
 import time
 
-from artemis_builtins.cua.action import Action, delivered
+from artemis_builtins.cua.action import Action
 from artemis_builtins.cua.controls import Control
 from artemis_builtins.cua.desktop import Desktop
 from artemis_builtins.cua.geometry import Box, Point
 from artemis_builtins.cua.waiting import attempts
 from artemis_hookspecs import Receipt
-from artemis_hookspecs.toolkit import Refused
+from artemis_hookspecs.toolkit import Refused, delivered
 
 SCROLL_SECONDS = 3
 DOUBLE_CLICK_SECONDS = 0.5

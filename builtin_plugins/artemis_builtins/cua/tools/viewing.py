@@ -5,10 +5,10 @@ from pathlib import Path
 
 from attrs import evolve
 
-from artemis_builtins.cua.action import conclude, confirmed
+from artemis_builtins.cua.action import conclude
 from artemis_builtins.cua.desktop import Desktop
 from artemis_hookspecs import Attachment, Receipt
-from artemis_hookspecs.toolkit import claim_screenshot
+from artemis_hookspecs.toolkit import claim_screenshot, confirmed
 
 
 def reading(summary: str, data: dict[str, object], *attachments: Attachment) -> Receipt:
