@@ -1,15 +1,16 @@
-"""Kinds of panel and field that a package's `workspace` may declare."""
+"""Kinds of panel and field that a package's `workspace` may declare, and people's reviews."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Protocol
 
 from attrs import field, frozen
 
-from artemis_hookspecs.manifest import Field, Panel
+from artemis_hookspecs.manifest import Field, Panel, WorkspaceDeclaration
 from artemis_hookspecs.records import TaskRecord
 from artemis_hookspecs.report import Block
 from artemis_hookspecs.services import HostAPI
 
-__all__ = ["FieldKind", "PanelKind"]
+__all__ = ["FieldKind", "PanelKind", "Review", "ReviewRevision", "Workspace"]
 
 
 @frozen
@@ -35,3 +36,39 @@ class FieldKind:
     name: str
     validate: Callable[[Field, str], str | None]
     format: Callable[[Field, str], str] = lambda _field, value: value
+    example: str = field(default="", kw_only=True)
+    """A valid value. An empty field hints at it, and `artemis check` fills it in."""
+
+
+@frozen
+class ReviewRevision:
+    """One save, with the declarations that held then. It is never migrated."""
+
+    revision: int
+    saved_at: str
+    version: str
+    fields: Sequence[Mapping[str, Any]]
+    values: Mapping[str, str]
+    request_id: str
+    updated_by: str = ""
+    """The `actor` of the request."""
+
+
+@frozen
+class Review:
+    """An enabled package's declaration, and its review of one task. `""` is an unfilled value."""
+
+    plugin_id: str
+    name: str
+    version: str
+    workspace: WorkspaceDeclaration
+    revision: int
+    values: Mapping[str, str]
+    history: Sequence[ReviewRevision]
+
+
+class Workspace(Protocol):
+    """Reads reviews, which only people write. Provided by the `workspace` plugin."""
+
+    def reviews(self, task_ids: Iterable[str]) -> Iterator[Sequence[Review]]:
+        """For each task in turn, one for every enabled package that has a workspace."""

@@ -13,16 +13,23 @@ from artemis_hookspecs import (
     HostAPI,
     PanelKind,
     Section,
+    Service,
     Task,
     TaskColumn,
     TaskRecord,
     TaskView,
     TaskViewPart,
+    Workspace,
     hookimpl,
 )
 
 if TYPE_CHECKING:
     from starlette.routing import BaseRoute
+
+
+@hookimpl
+def artemis_services() -> list[Service]:
+    return [Service(Workspace, Reviews)]
 
 
 @hookimpl

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
-from artemis_builtins.workspace.reviews import Extension, Reviews
-from artemis_hookspecs import ApiCall, Console, HostAPI, Neighbours, Operation, OriginalCase
+from artemis_builtins.workspace.reviews import Reviews
+from artemis_hookspecs import ApiCall, Console, HostAPI, Neighbours, Operation, OriginalCase, Review
 
 _SAVE = {
     "type": "object",
@@ -36,13 +36,13 @@ class TaskExtensions:
     original_case: OriginalCase | None
     navigation: Neighbours | None
     editable: bool
-    extensions: Sequence[Extension]
+    extensions: Sequence[Review]
 
 
 def operations(host: HostAPI) -> list[Operation]:
     reviews = Reviews(host)
 
-    def snapshot(task_id: str, extensions: Sequence[Extension] | None = None) -> TaskExtensions:
+    def snapshot(task_id: str, extensions: Sequence[Review] | None = None) -> TaskExtensions:
         task = host.tasks.get(task_id, limit=0)
         return TaskExtensions(
             task.id,
@@ -50,14 +50,15 @@ def operations(host: HostAPI) -> list[Operation]:
             task.title,
             task.case.original,
             host.get(Console).batch_neighbours(task),
-            task.finished,
+            reviews.editable(task),
             reviews.read(task.id) if extensions is None else extensions,
         )
 
     def save(call: ApiCall) -> TaskExtensions:
         task_id, body = call.path["session_id"], call.body
         revision, request_id = int(body["expected_revision"]), body["request_id"].lower()
-        saved = reviews.save(task_id, call.path["plugin_id"], body["values"], revision, request_id)
+        plugin_id = call.path["plugin_id"]
+        saved = reviews.save(task_id, plugin_id, body["values"], revision, request_id, call.actor)
         return snapshot(task_id, saved)
 
     return [
@@ -67,6 +68,7 @@ def operations(host: HostAPI) -> list[Operation]:
             "Read a task's original case, neighbours and reviews",
             lambda call: snapshot(call.path["session_id"]),
             TaskExtensions,
+            role="viewer",
         ),
         Operation(
             "PUT",
@@ -75,5 +77,6 @@ def operations(host: HostAPI) -> list[Operation]:
             save,
             TaskExtensions,
             body=_SAVE,
+            role="reviewer",
         ),
     ]

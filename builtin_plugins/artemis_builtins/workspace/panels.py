@@ -6,7 +6,7 @@ from pathlib import Path
 from attrs import frozen
 
 from artemis_builtins.workspace.kinds import FORM
-from artemis_builtins.workspace.reviews import Extension, Reviews
+from artemis_builtins.workspace.reviews import Reviews
 from artemis_builtins.workspace.sections import section_id
 from artemis_hookspecs import (
     Block,
@@ -16,6 +16,7 @@ from artemis_hookspecs import (
     Panel,
     PanelKind,
     PluginError,
+    Review,
     TaskView,
     TaskViewPart,
     hooks,
@@ -30,11 +31,12 @@ class DrawnPanel:
     declaration: Panel
     heading: str
     blocks: Sequence[Block]
-    review: Extension | None
+    review: Review | None
 
 
 def task_view_parts(host: HostAPI, view: TaskView) -> list[TaskViewPart]:
     kinds = {kind.value.name: kind for kind in host.collect(hooks.artemis_panel_kinds)}
+    reviews = Reviews(host)
     panels = [
         DrawnPanel(
             f"panel-{extension.plugin_id}-{panel.id}",
@@ -42,7 +44,7 @@ def task_view_parts(host: HostAPI, view: TaskView) -> list[TaskViewPart]:
             *_content(host, view, panel, kinds.get(panel.kind)),
             extension if panel.kind == FORM else None,
         )
-        for extension in Reviews(host).read(view.task.id)
+        for extension in reviews.read(view.task.id)
         for panel in extension.workspace.panels
     ]
     if not panels:
@@ -50,7 +52,14 @@ def task_view_parts(host: HostAPI, view: TaskView) -> list[TaskViewPart]:
 
     def render(name: str, side: str = "") -> str:
         shown = [panel for panel in panels if panel.declaration.side == side]
-        return view.page.render(_TEMPLATES / name, view=view, side=side, panels=shown)
+        return view.page.render(
+            _TEMPLATES / name,
+            view=view,
+            side=side,
+            panels=shown,
+            field_kinds=reviews.field_kinds,
+            editable=reviews.editable(view.task),
+        )
 
     in_forms = tuple(section_id(panel.review) for panel in panels if panel.review)
     return [

@@ -6,17 +6,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from attrs import frozen
-
 from artemis_hookspecs import (
     Clock,
     CodedConflict,
+    Console,
     Exports,
     Field,
     FieldKind,
     HostAPI,
     Manifest,
     Records,
+    Review,
+    ReviewRevision,
+    Task,
     UnavailableError,
     WorkspaceDeclaration,
     hooks,
@@ -27,36 +29,13 @@ NAMESPACE = "task_extensions"
 _UNSAVED: Mapping[str, Any] = {"revision": 0, "values": {}, "history": []}
 
 
-@frozen
-class ReviewRevision:
-    """One save, with the declarations that held then. It is never migrated."""
-
-    revision: int
-    saved_at: str
-    version: str
-    fields: Sequence[Mapping[str, Any]]
-    values: Mapping[str, str]
-    request_id: str
-
-
-@frozen
-class Extension:
-    """An enabled package's declaration, and its review of one task."""
-
-    plugin_id: str
-    name: str
-    version: str
-    workspace: WorkspaceDeclaration
-    revision: int
-    values: Mapping[str, str]
-    history: Sequence[ReviewRevision]
-
-
 class _Replayed(Exception):
     """Leaves the write transaction with nothing written."""
 
 
 class Reviews:
+    """Implements `Workspace`, and saves for the review API."""
+
     def __init__(self, host: HostAPI) -> None:
         self._host = host
 
@@ -66,15 +45,20 @@ class Reviews:
             kind.value.name: kind.value for kind in self._host.collect(hooks.artemis_field_kinds)
         }
 
-    def read(self, task_id: str) -> list[Extension]:
-        return next(self.read_each([task_id]))
+    def read(self, task_id: str) -> list[Review]:
+        return next(self.reviews([task_id]))
 
-    def read_each(self, task_ids: Iterable[str]) -> Iterator[list[Extension]]:
+    def reviews(self, task_ids: Iterable[str]) -> Iterator[list[Review]]:
         """All by the same declarations."""
         manifests = self._manifests()
         for task_id in task_ids:
             stored = self._host.get(Records).get(NAMESPACE, task_id) if manifests else {}
             yield [_extension(each, stored.get(each.id, _UNSAVED)) for each in manifests]
+
+    def editable(self, task: Task) -> bool:
+        """Whether the one who is asking could save."""
+        caller = self._host.get(Console).caller()
+        return task.finished and (caller is None or caller.may("reviewer"))
 
     def save(
         self,
@@ -83,7 +67,8 @@ class Reviews:
         values: Mapping[str, str],
         expected_revision: int,
         request_id: str,
-    ) -> list[Extension]:
+        by: str,
+    ) -> list[Review]:
         """Store `values` over the revision that the writer saw, and return what `read` would."""
         task = self._host.tasks.summary(task_id)
         manifest = next((each for each in self._manifests() if each.id == plugin_id), None)
@@ -129,6 +114,7 @@ class Reviews:
                 "version": manifest.version,
                 "fields": to_plain(fields),
                 "request_id": request_id,
+                "updated_by": by,
                 "request_digest": digest,
             }
             return {**state, "history": [*stored["history"], entry]}
@@ -171,9 +157,9 @@ def _declaration(manifest: Manifest) -> WorkspaceDeclaration:
     return manifest.workspace or WorkspaceDeclaration()
 
 
-def _extension(manifest: Manifest, stored: Mapping[str, Any]) -> Extension:
+def _extension(manifest: Manifest, stored: Mapping[str, Any]) -> Review:
     declaration = _declaration(manifest)
-    return Extension(
+    return Review(
         manifest.id,
         manifest.name,
         manifest.version,

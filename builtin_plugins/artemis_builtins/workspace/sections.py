@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from artemis_builtins.workspace.reviews import Extension, Reviews
-from artemis_hookspecs import Facts, Section, Task, TaskColumn
+from artemis_builtins.workspace.reviews import Reviews
+from artemis_hookspecs import Facts, Review, Section, Task, TaskColumn
 
 
-def section_id(extension: Extension) -> str:
+def section_id(extension: Review) -> str:
     return f"review-{extension.plugin_id}"
 
 
@@ -21,7 +21,7 @@ def review_sections(reviews: Reviews, task_id: str) -> list[Section]:
 
 def review_columns(reviews: Reviews, tasks: Sequence[Task]) -> list[TaskColumn]:
     columns: dict[tuple[str, str, str], dict[str, str]] = {}
-    for task, extensions in zip(tasks, reviews.read_each(it.id for it in tasks), strict=True):
+    for task, extensions in zip(tasks, reviews.reviews(it.id for it in tasks), strict=True):
         for extension in extensions:
             for label, value in _reported(reviews, extension).items():
                 columns.setdefault((extension.plugin_id, extension.name, label), {})[task.id] = (
@@ -30,7 +30,7 @@ def review_columns(reviews: Reviews, tasks: Sequence[Task]) -> list[TaskColumn]:
     return [TaskColumn(name, label, values) for (_id, name, label), values in columns.items()]
 
 
-def _reported(reviews: Reviews, extension: Extension) -> dict[str, str]:
+def _reported(reviews: Reviews, extension: Review) -> dict[str, str]:
     fields = [field for field in extension.workspace.fields if field.report]
     uses = Counter(field.label for field in fields)
     facts = {}

@@ -161,13 +161,13 @@ export class Autosave extends EventTarget {
     throw Object.assign(new Error(), { status: 409, code: "plugin_not_enabled" });
   }
 
-  #merge({ revision, values }, base) {
+  #merge({ revision, values, history, by = history?.at(-1)?.updated_by }, base) {
     for (const [id, mine] of Object.entries(this.values)) {
       const theirs = values[id] ?? base[id];
       if (mine === base[id]) this.values[id] = theirs;
       else if (theirs !== base[id] && theirs !== mine) this.clashes.set(id, theirs);
     }
-    this.stored = { revision, values: { ...base, ...values } };
+    this.stored = { revision, values: { ...base, ...values }, by };
     this.#request = null;
     this.error = null;
   }

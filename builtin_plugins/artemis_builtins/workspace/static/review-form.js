@@ -48,6 +48,10 @@ export function connect(form) {
     }
     if (status.textContent !== lines.join("\n")) status.textContent = lines.join("\n");
     status.dataset.state = review.state;
+    const author = form.querySelector(".review-author");
+    author.textContent = author.dataset.words.replace("{name}", () => review.stored.by);
+    // With one token for everybody, there is no name to tell.
+    author.hidden = !review.stored.by || review.stored.by === "console";
     form.querySelector(".compare").hidden = !review.inConflict;
     form.querySelector(".discard").hidden = !["failed", "restored"].includes(review.state);
     if (failure) reveal(form);
