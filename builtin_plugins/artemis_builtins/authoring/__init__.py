@@ -12,6 +12,7 @@ def artemis_commands() -> Iterable[Command]:
     yield Command("plugin new", "Start a package or an extension", _new, _new_arguments)
     yield Command("plugin pack", "Pack a package as a reproducible ZIP", _pack, _pack_arguments)
     yield Command("plugin wrap", "Draft a package around an MCP server", _wrap, _wrap_arguments)
+    yield Command("plugin hooks", "Print the reference of every hook, as Markdown", _hooks)
 
 
 def _new_arguments(parser: ArgumentParser) -> None:
@@ -62,3 +63,10 @@ def _wrap(invocation: Invocation) -> None:
     from artemis_builtins.authoring.wrapping import wrap
 
     wrap(invocation)
+
+
+def _hooks(invocation: Invocation) -> None:
+    from artemis_builtins.authoring.reference import hook_references, markdown
+
+    found = hook_references()
+    invocation.show(found, lambda: markdown(found))

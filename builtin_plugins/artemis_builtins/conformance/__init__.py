@@ -8,7 +8,6 @@ from pathlib import Path
 from artemis_hookspecs import (
     Command,
     ConformanceCheck,
-    HostAPI,
     Invocation,
     Manifest,
     Package,
@@ -24,10 +23,10 @@ def artemis_commands() -> Iterable[Command]:
 
 
 @hookimpl
-def artemis_validate_manifest(host: HostAPI, manifest: Manifest, folder: Path) -> Iterable[Problem]:
-    from artemis_builtins.conformance.dependencies import missing_files, unmet_skills
+def artemis_validate_manifest(manifest: Manifest, folder: Path) -> Iterable[Problem]:
+    from artemis_builtins.conformance.dependencies import missing_files
 
-    return [*missing_files(manifest, folder), *unmet_skills(host, manifest)]
+    return missing_files(manifest, folder)
 
 
 @hookimpl(tryfirst=True)
@@ -75,15 +74,17 @@ def _check(invocation: Invocation) -> int:
 
 
 def _schema_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("name", choices=("manifest", "envelope", "conformance"))
+    parser.add_argument("name", choices=("manifest", "envelope", "catalog", "conformance"))
 
 
 def _schema(invocation: Invocation) -> None:
     from artemis_builtins.conformance import examples, schemas
+    from artemis_hookspecs.schemas import file_schema
 
     schema = {
         "manifest": schemas.manifest_schema(),
         "envelope": schemas.envelope_schema(),
-        "conformance": schemas.schema_of(examples.Examples),
+        "catalog": schemas.catalog_schema(),
+        "conformance": file_schema(examples.Examples),
     }[invocation.args.name]
     invocation.show(schema, json.dumps(schema, indent=2))

@@ -61,7 +61,7 @@ def check(invocation: Invocation) -> int:
         notes += ["Nothing could be run live."] if idle else []
         try:
             if record_path:
-                record.save(record_path, package, results, args.live)
+                record.save(record_path, host.packages, package, results, args.live)
                 notes.append(f"The verification record is in {record_path}")
         finally:
             status = _report(invocation, package, results, notes)

@@ -10,8 +10,8 @@ import cattrs
 from attrs import field, frozen
 from jsonschema import Draft202012Validator
 
-from artemis_builtins.conformance.schemas import schema_of
 from artemis_hookspecs import InputError, Outcome, Problem
+from artemis_hookspecs.schemas import file_schema
 
 FILE = "conformance.json"
 MAX_BYTES = 2**20
@@ -50,7 +50,7 @@ def read(package: Path) -> Examples:
         data = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
         raise InputError(f"{FILE} is not valid JSON: {error}") from None
-    if errors := list(Draft202012Validator(schema_of(Examples)).iter_errors(data)):
+    if errors := list(Draft202012Validator(file_schema(Examples)).iter_errors(data)):
         raise InputError(Problem(f"{FILE}: {each.json_path}", each.message) for each in errors)
     examples = cattrs.Converter().structure(data, Examples)
     for name in (*examples.files, *(call.file for call in examples.calls if call.file)):

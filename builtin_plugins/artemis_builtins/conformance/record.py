@@ -1,8 +1,6 @@
 """`verification.json`: what was checked of exactly this content, on each platform."""
 
-import hashlib
 import json
-import os
 import platform
 import sys
 from collections.abc import Mapping, Sequence
@@ -12,23 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from artemis_builtins.conformance.results import Result
-from artemis_hookspecs import InputError, Package
+from artemis_hookspecs import InputError, Package, Packages
 
 FILE = "verification.json"
 NOT_YET_RUN = "not yet run"
 
 
-def subject(package: Package) -> dict[str, str]:
+def subject(packages: Packages, package: Package) -> dict[str, str]:
     """What a record is about. The record itself is no part of the content."""
-    total = hashlib.sha256()
-    files = {
-        path.relative_to(package.path).as_posix(): path
-        for path in package.path.rglob("*")
-        if path.is_file()
-    }
-    for name in sorted(files.keys() - {FILE}):
-        total.update(os.fsencode(name) + b"\0" + hashlib.sha256(files[name].read_bytes()).digest())
-    return {"id": package.id, "version": package.manifest.version, "content": total.hexdigest()}
+    content = packages.content_digest(package)
+    return {"id": package.id, "version": package.manifest.version, "content": content}
 
 
 def read(path: Path) -> tuple[object, Mapping[str, Any]] | None:
@@ -40,14 +31,17 @@ def read(path: Path) -> tuple[object, Mapping[str, Any]] | None:
         return None
 
 
-def platforms_in(path: Path, package: Package) -> Mapping[str, Any] | None:
+def platforms_in(path: Path, about: Mapping[str, str]) -> Mapping[str, Any] | None:
     """The runs in a record, or None if it is no record of this content."""
     record = read(path)
-    return record[1] if record and record[0] == subject(package) else None
+    return record[1] if record and record[0] == about else None
 
 
-def save(path: Path, package: Package, results: Sequence[Result], live: bool) -> None:
+def save(
+    path: Path, packages: Packages, package: Package, results: Sequence[Result], live: bool
+) -> None:
     """Replace this platform's entry. Those of others stay while the content is the same."""
+    about = subject(packages, package)
     this_run = {
         "date": f"{datetime.now(UTC):%Y-%m-%d}",
         "machine": platform.machine(),
@@ -59,10 +53,8 @@ def save(path: Path, package: Package, results: Sequence[Result], live: bool) ->
         "not_run": {each.id: each.detail for each in results if each.outcome == "not_run"},
     }
     platforms: dict[str, Any] = dict.fromkeys(package.manifest.platforms, NOT_YET_RUN)
-    platforms |= {**(platforms_in(path, package) or {}), sys.platform: this_run}
-    text = json.dumps(
-        {"package": subject(package), "platforms": platforms}, ensure_ascii=False, indent=2
-    )
+    platforms |= {**(platforms_in(path, about) or {}), sys.platform: this_run}
+    text = json.dumps({"package": about, "platforms": platforms}, ensure_ascii=False, indent=2)
     try:
         path.write_bytes(f"{text}\n".encode(errors="backslashreplace"))
     except OSError as error:

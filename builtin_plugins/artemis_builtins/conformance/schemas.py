@@ -1,25 +1,14 @@
 """JSON Schemas, written from the value types that the host reads the files into."""
 
-import inspect
-from collections.abc import Mapping
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any
 
-import attrs
-
-from artemis_hookspecs import Manifest, Receipt, to_plain
-
-Schema = dict[str, Any]
-
-_SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
-
-
-def schema_of(kind: type) -> Schema:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **_schema(kind)}
+from artemis_hookspecs import Manifest, Receipt
+from artemis_hookspecs.market import Catalog
+from artemis_hookspecs.schemas import Schema, file_schema
 
 
 def manifest_schema() -> Schema:
-    schema = schema_of(Manifest)
+    schema = file_schema(Manifest)
     schema["properties"]["schema_version"] = {"enum": [1, 2, 3]}
     return schema | {
         "title": "plugin.json",
@@ -35,7 +24,7 @@ def manifest_schema() -> Schema:
 
 
 def envelope_schema() -> Schema:
-    schema = schema_of(Receipt)
+    schema = file_schema(Receipt)
     schema["properties"]["contract"] = {"const": 1}
     schema["required"].append("contract")
     return schema | {
@@ -48,38 +37,20 @@ def envelope_schema() -> Schema:
     }
 
 
+def catalog_schema() -> Schema:
+    schema = file_schema(Catalog)
+    schema["properties"]["schema_version"] = {"enum": [2, 3, 4, 5]}
+    entry = schema["properties"]["plugins"]["items"]["properties"]
+    entry["manifest"] = {key: rule for key, rule in manifest_schema().items() if key != "$schema"}
+    entry["url"]["pattern"] = "^https://"
+    entry["sha256"]["pattern"] = "^[0-9a-fA-F]{64}$"
+    entry["size"]["minimum"] = 1
+    return schema | {"title": "Catalog"}
+
+
 def _when(key: str, values: list[Any], then: Schema) -> Schema:
     return {"if": {"properties": {key: {"enum": values}}}, "then": then}
 
 
 def _given(key: str) -> Schema:
     return {"required": [key], "properties": {key: {"type": "object"}}}
-
-
-def _schema(kind: Any) -> Schema:
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin is Literal:
-        return {"enum": list(arguments)}
-    if origin in (Union, UnionType):
-        return {"anyOf": [_schema(argument) for argument in arguments]}
-    if origin is tuple:
-        return {"type": "array", "items": _schema(arguments[0])}
-    if origin is Mapping:
-        return {"type": "object", "additionalProperties": _schema(arguments[1])}
-    if kind is Any:
-        return {}
-    if not attrs.has(kind):
-        return {"type": _SCALARS[kind]}
-    hints, fields = get_type_hints(kind), attrs.fields(kind)
-    return {
-        **({"description": inspect.cleandoc(kind.__doc__)} if kind.__doc__ else {}),
-        "type": "object",
-        "properties": {each.name: _schema(hints[each.name]) | _default(each) for each in fields},
-        "required": [each.name for each in fields if each.default is attrs.NOTHING],
-        "additionalProperties": False,
-    }
-
-
-def _default(field: "attrs.Attribute[Any]") -> Schema:
-    is_scalar = isinstance(field.default, str | int | float) and field.default != ""
-    return {"default": to_plain(field.default)} if is_scalar else {}

@@ -1,11 +1,8 @@
 """The OpenAPI document, written from the routes' operations and the types that they return."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 from importlib.metadata import version
-from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any
 
 import attrs
 from starlette.requests import Request
@@ -14,19 +11,8 @@ from starlette.routing import BaseRoute, Route
 
 from artemis_builtins.web.addresses import prefix
 from artemis_builtins.web.operations import OperationRoute
+from artemis_hookspecs.schemas import Schema, reply_schema
 
-Schema = dict[str, Any]
-
-_SCALARS: Mapping[object, Schema] = {
-    str: {"type": "string"},
-    Path: {"type": "string"},
-    datetime: {"type": "string", "format": "date-time"},
-    int: {"type": "integer"},
-    float: {"type": "number"},
-    bool: {"type": "boolean"},
-    None: {"type": "null"},
-    NoneType: {"type": "null"},
-}
 _REFUSALS = {
     "401": "The token is missing or wrong.",
     "403": "The Host or Origin header is foreign.",
@@ -76,8 +62,10 @@ def _document(routes: Sequence[BaseRoute], server: str) -> Schema:
 
 def _operation(route: OperationRoute, named: Schema) -> Schema:
     operation = route.operation
-    result = {"*/*": {}} if operation.returns is bytes else _json(_schema(operation.returns, named))
-    failure = _json(_schema(Failure, named))
+    result = (
+        {"*/*": {}} if operation.returns is bytes else _json(reply_schema(operation.returns, named))
+    )
+    failure = _json(reply_schema(Failure, named))
     described: Schema = {
         "summary": operation.summary,
         "parameters": [
@@ -100,24 +88,3 @@ def _operation(route: OperationRoute, named: Schema) -> Schema:
 
 def _json(schema: Mapping[str, Any]) -> Schema:
     return {"application/json": {"schema": schema}}
-
-
-def _schema(kind: Any, named: Schema) -> Schema:
-    """The schema of what `to_plain` makes of a type. Value types are added to `named`."""
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin is Literal:
-        return {"enum": list(arguments)}
-    if origin in (Union, UnionType):
-        return {"anyOf": [_schema(argument, named) for argument in arguments]}
-    if origin in (list, tuple, Sequence):
-        return {"type": "array", "items": _schema(arguments[0], named)}
-    if origin in (dict, Mapping):
-        return {"type": "object", "additionalProperties": _schema(arguments[1], named)}
-    if not (isinstance(kind, type) and attrs.has(kind)):
-        return _SCALARS.get(kind, {})
-    if kind.__name__ not in named:
-        described = named[kind.__name__] = {"type": "object"}
-        hints = get_type_hints(kind)
-        properties = {field.name: _schema(hints[field.name], named) for field in attrs.fields(kind)}
-        described.update(properties=properties, required=list(properties))
-    return {"$ref": f"#/components/schemas/{kind.__name__}"}

@@ -14,7 +14,7 @@ def published(name):
     return Draft202012Validator(json.loads((DOCS / f"{name}.schema.json").read_bytes()))
 
 
-@pytest.mark.parametrize("name", ["manifest", "envelope", "conformance"])
+@pytest.mark.parametrize("name", ["manifest", "envelope", "catalog", "conformance"])
 def test_the_published_schema_is_what_the_types_give(command, name):
     generated = command.json("plugin", "schema", name)
     Draft202012Validator.check_schema(generated)

@@ -64,7 +64,8 @@ def current_record(trial: PackageTrial) -> str:
     path = trial.package.path / record.FILE
     if not path.exists():
         raise NotRun("it has no verification record; --record saves one")
-    if (platforms := record.platforms_in(path, trial.package)) is None:
+    about = record.subject(trial.user_host.packages, trial.package)
+    if (platforms := record.platforms_in(path, about)) is None:
         raise CheckFailed(
             f"{record.FILE} is about other content; check again with --record, or delete it"
         )

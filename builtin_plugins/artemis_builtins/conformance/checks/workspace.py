@@ -16,6 +16,7 @@ from artemis_hookspecs import (
     Exports,
     Facts,
     Field,
+    FieldKind,
     NotRun,
     OriginalCase,
     Records,
@@ -76,12 +77,18 @@ def _declared(trial: PackageTrial) -> WorkspaceDeclaration:
     return trial.package.manifest.workspace or WorkspaceDeclaration()
 
 
+def _kinds(trial: PackageTrial) -> dict[str, FieldKind]:
+    return {each.value.name: each.value for each in trial.host.collect(hooks.artemis_field_kinds)}
+
+
 def _samples(trial: PackageTrial) -> dict[str, list[str]]:
-    """Values that each field must take. None is guessed for an extension's own kind."""
+    """Values that each field must take. An extension's own kind gives its `example`."""
+    kinds = _kinds(trial)
 
     def of(field: Field) -> list[str]:
         text = f"备注 <b>{field.id}</b> 007"[: field.max_length].strip()
-        return list(field.options) or ([text] if field.kind == "text" else [])
+        sample = text if field.kind == "text" else kinds[field.kind].example
+        return list(field.options) or ([sample] if sample else [])
 
     return {field.id: values for field in _declared(trial).fields if (values := of(field))}
 
@@ -107,7 +114,7 @@ def panels(trial: PackageTrial) -> str:
 def fields(trial: PackageTrial) -> str:
     """Every field can be filled in and cleared."""
     if not (samples := _samples(trial)):
-        raise NotRun("it has no choice or text fields")
+        raise NotRun("it has no field with options or an example")
     reviewer = trial.shared(Reviewer)
     for round_ in range(max(map(len, samples.values()))):
         reviewer.save({name: values[round_ % len(values)] for name, values in samples.items()})
@@ -127,8 +134,7 @@ def export(trial: PackageTrial) -> str:
 
     blank = download()
     reviewer.save(filled)
-    kinds = {each.value.name: each.value for each in trial.host.collect(hooks.artemis_field_kinds)}
-    reported = reviewer.reported()
+    kinds, reported = _kinds(trial), reviewer.reported()
     for field in shown:
         value = kinds[field.kind].format(field, filled[field.id])
         if not value.strip() or value not in reported:
