@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from artemis_hookspecs import (
+    N_,
     Command,
     Console,
     HostAPI,
@@ -24,15 +25,11 @@ if TYPE_CHECKING:
 DEFAULT_PORT = 8420
 
 
-def N_(message: str) -> str:
-    """Marks text for the catalog; it is translated where it is shown."""
-    return message
-
-
 @hookimpl
 def artemis_settings() -> list[Setting]:
     hosts = N_("Host names besides loopback that the console answers to, separated by commas.")
-    return [Setting("web.allowed_hosts", "", hosts)]
+    title = N_("The name in the console's top bar.")
+    return [Setting("web.allowed_hosts", "", hosts), Setting("web.title", "ARTEMIS", title)]
 
 
 @hookimpl

@@ -53,19 +53,8 @@ def _geometry(picture: Evidence) -> object:
 
 
 def _marks(picture: Evidence) -> Marks | None:
-    view = picture.view
-    if view is None or not _is_point(picture.metadata.get("point")):
-        return None
-    ends = [picture.metadata.get(key) for key in ("point", "to")]
-    return Marks(view.width, view.height, [tuple(end) for end in ends if end and _is_point(end)])
-
-
-def _is_point(value: object) -> bool:
-    return (
-        isinstance(value, list | tuple)
-        and len(value) == 2
-        and all(type(number) in (int, float) and abs(number) < 10**6 for number in value)
-    )
+    view, points = picture.view, picture.points
+    return Marks(view.width, view.height, points) if view and points else None
 
 
 def block_picture(block: Image) -> tuple[str, Marks] | None:

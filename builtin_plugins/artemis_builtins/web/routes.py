@@ -9,7 +9,7 @@ from artemis_builtins.web.console import route_builder
 from artemis_builtins.web.pages.forms import FormPages
 from artemis_builtins.web.pages.lists import ListPages
 from artemis_builtins.web.pages.task import TaskPages
-from artemis_hookspecs import HostAPI
+from artemis_hookspecs import PALETTE, HostAPI
 
 
 def routes(host: HostAPI) -> list[BaseRoute]:
@@ -20,6 +20,7 @@ def routes(host: HostAPI) -> list[BaseRoute]:
         console.page("/", lists.history),
         console.page("/batches", lists.batches),
         console.page("/batches/{batch_id}", lists.batch),
+        console.page("/batches/{batch_id}/sections", lists.batch_sections, "viewer"),
         console.page("/queue", lists.queue),
         console.page("/tasks/{task_id}", task.view),
         console.page("/tasks/{task_id}/steps", task.steps),
@@ -27,6 +28,7 @@ def routes(host: HostAPI) -> list[BaseRoute]:
         console.page("/new", forms.new_task),
         console.page("/resources", forms.resources),
         console.page("/settings", forms.settings),
+        console.static("theme", PALETTE.parent),
         console.static("web", Path(__file__).with_name("static")),
         Route(files.route, files.respond),
         *(

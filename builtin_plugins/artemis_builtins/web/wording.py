@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from artemis_hookspecs import Call, Step, Task
+from artemis_hookspecs import Call, Step, Task, shown_arguments
 
 _TONES: Mapping[str | None, str] = {
     "passed": "good",
@@ -24,8 +24,6 @@ _COUNT_ORDER = (
     *("passed", "failed", "error", "blocked", "unverified", "interrupted", "completed"),
     *("cancelled", "skipped", "running", "paused", "queued"),
 )
-# Handles that tie a call to an observation. They say nothing to a reader, and stay in the details.
-_HANDLES = frozenset({"capture_id", "snapshot_id", "token", "window", "window_id", "pid"})
 
 
 def tone(value: str | None) -> str:
@@ -64,9 +62,25 @@ def as_json(value: object) -> str:
 def brief_arguments(call: Call) -> str:
     return " ".join(
         f"{name}={json.dumps(value, ensure_ascii=False)}"
-        for name, value in call.arguments.items()
-        if name not in _HANDLES
+        for name, value in shown_arguments(call).items()
     )
+
+
+def sub_actions(call: Call) -> list[tuple[str, datetime | None]]:
+    """The outcome and time of each tap of a repeated one. The data is whatever the tool sent."""
+    listed = call.data.get("sub_actions")
+    return [
+        (each["outcome"], _moment(each.get("at")))
+        for each in (listed[:100] if isinstance(listed, list) else ())
+        if isinstance(each, Mapping) and isinstance(each.get("outcome"), str)
+    ]
+
+
+def _moment(value: Any) -> datetime | None:
+    try:
+        return datetime.fromisoformat(value).astimezone(UTC)
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 FILTERS: Mapping[str, Callable[..., Any]] = {
@@ -77,5 +91,6 @@ FILTERS: Mapping[str, Callable[..., Any]] = {
     "duration": duration,
     "as_json": as_json,
     "brief_arguments": brief_arguments,
+    "sub_actions": sub_actions,
     "type_name": lambda value: type(value).__name__,
 }

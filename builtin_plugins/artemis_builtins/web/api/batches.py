@@ -1,7 +1,5 @@
 """Reading and steering batches."""
 
-from contextlib import suppress
-
 from artemis_builtins.web.api.schemas import PAGING, record
 from artemis_builtins.web.api.tasks import Deleted
 from artemis_builtins.web.history import is_failure
@@ -10,6 +8,7 @@ from artemis_hookspecs import (
     ApiCall,
     Batch,
     ConflictError,
+    Control,
     HostAPI,
     Operation,
     Scheduler,
@@ -37,13 +36,12 @@ def operations(host: HostAPI) -> list[Operation]:
         host.get(Scheduler).start(batch.id)
         return read(call)
 
-    def cancel(call: ApiCall) -> Batch:
-        unfinished = TaskFilter(batch_id=read(call).id, status=("queued", "paused", "running"))
-        # The last first, so that no queued task starts in the place of a cancelled one.
-        for task in tasks.list(unfinished):
-            with suppress(ConflictError):  # It ended meanwhile.
-                tasks.cancel(task.id)
-        return read(call)
+    def control(verb: Control, summary: str) -> Operation:
+        def act(call: ApiCall) -> Batch:
+            tasks.control(read(call).id, verb)
+            return read(call)
+
+        return Operation("POST", f"{_BATCH}/{verb}", summary, act, Batch, role="operator")
 
     def rerun(call: ApiCall) -> Batch:
         scheduler = host.get(Scheduler)
@@ -65,7 +63,9 @@ def operations(host: HostAPI) -> list[Operation]:
         Operation("GET", _BATCH, "Read a batch's counts", read, Batch),
         Operation("DELETE", _BATCH, "Delete a batch and its tasks", delete, Deleted),
         Operation("POST", f"{_BATCH}/continue", "Continue a cut-off batch", carry_on, Batch),
-        Operation("POST", f"{_BATCH}/cancel", "Cancel a batch's unfinished tasks", cancel, Batch),
+        control("pause", "Pause a batch's running tasks, and hold its queued ones"),
+        control("resume", "Resume a batch's paused tasks"),
+        control("cancel", "Cancel a batch's unfinished tasks"),
         Operation(
             "POST",
             f"{_BATCH}/rerun",

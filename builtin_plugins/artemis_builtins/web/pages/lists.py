@@ -8,9 +8,19 @@ from attrs import evolve, frozen
 from artemis_builtins.web.api.downloads import report_formats
 from artemis_builtins.web.history import FILTERS, in_execution_order, task_filter
 from artemis_builtins.web.operations import read_query
+from artemis_builtins.web.pages.sections import contributed
 from artemis_builtins.web.pictures import Shot, step_pictures
 from artemis_builtins.web.rendering import TEMPLATES
-from artemis_hookspecs import HostAPI, Page, Resources, Step, Task, TaskFilter
+from artemis_hookspecs import (
+    HostAPI,
+    Page,
+    Resources,
+    Step,
+    Task,
+    TaskFilter,
+    UnavailableError,
+    Workspace,
+)
 
 T = TypeVar("T")
 
@@ -53,13 +63,40 @@ class ListPages:
         self._tasks.recover()
         batch = self._tasks.batch(page.request.path_params["batch_id"])
         filters = read_query(FILTERS, page.request.query_params)
+        finished = [task for task in in_execution_order(self._tasks, batch.id) if task.finished]
+        reviewed = self._reviewed(finished)
+        waiting = [task for task in finished if task.id not in (reviewed or ())]
         return page.render(
             TEMPLATES / "batch.html",
             batch=batch,
-            first=[task for task in in_execution_order(self._tasks, batch.id) if task.finished][:1],
+            finished=len(finished),
+            reviewed=reviewed,
+            first=(waiting or finished)[:1],
             formats=report_formats(self._host),
             **self._found(page, filters, batch.id),
         )
+
+    def batch_sections(self, page: Page) -> str:
+        batch = self._tasks.batch(page.request.path_params["batch_id"])
+        findings = contributed(
+            self._host, lambda reports: reports.contributed_to_batch(batch.id, page.language)
+        )
+        return page.render(TEMPLATES / "batch_sections.html", findings=findings)
+
+    def _reviewed(self, tasks: Sequence[Task]) -> set[str] | None:
+        """The tasks with a review field filled in, or None if there is no field to fill."""
+        declared = (each.manifest.workspace for each in self._host.packages.enabled())
+        if not any(each and each.fields for each in declared):
+            return None
+        try:
+            reviews = self._host.get(Workspace).reviews(task.id for task in tasks)
+        except UnavailableError:
+            return None
+        return {
+            task.id
+            for task, own in zip(tasks, reviews, strict=True)
+            if any(value for review in own for value in review.values.values())
+        }
 
     def queue(self, page: Page) -> str:
         tasks = self._tasks

@@ -6,19 +6,17 @@ from artemis_builtins.web.api.downloads import report_formats
 from artemis_builtins.web.api.schemas import OFFSET
 from artemis_builtins.web.history import FILTERS, adjacent, neighbours_in_batch, task_filter
 from artemis_builtins.web.operations import read_query
+from artemis_builtins.web.pages.sections import contributed
 from artemis_builtins.web.rendering import TEMPLATES
 from artemis_hookspecs import (
     HostAPI,
     Page,
     PluginError,
-    Reports,
     Resources,
-    Section,
     Step,
     TaskRecord,
     TaskView,
     TaskViewPart,
-    UnavailableError,
     hooks,
 )
 
@@ -98,14 +96,6 @@ class TaskPages:
         return [part.value for part in parts], []
 
     def _findings(self, page: Page, task: TaskRecord, without: Sequence[str]) -> dict[str, object]:
-        sections: Sequence[Section] = ()
-        error = ""
-        try:
-            sections = self._host.get(Reports).contributed(task, page.language)
-        except UnavailableError:
-            pass  # With reports disabled, no plugin's section is shown anywhere.
-        except PluginError as failure:
-            error = str(failure)
         # A check cites files and calls. Each leads to the step that holds it.
         cited: dict[str, object] = {file.id: (None, file) for file in task.files}
         for step in task.steps:
@@ -114,8 +104,7 @@ class TaskPages:
                 cited.update((file.id, (step.number, file)) for file in call.evidence)
         named_by_checks = {check.step_id for check in task.checks if check.outcome != "passed"}
         return {
-            "sections": [section for section in sections if section.id not in without],
-            "error": error,
+            **contributed(self._host, lambda it: it.contributed(task, page.language), without),
             "cited": cited,
             "numbers": {step.id: step.number for step in task.steps},
             "troubled": [
