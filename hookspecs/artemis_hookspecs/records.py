@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from attrs import field, frozen
 
@@ -24,6 +24,7 @@ __all__ = [
     "Reverification",
     "Segment",
     "Source",
+    "Standing",
     "Status",
     "Step",
     "Task",
@@ -247,6 +248,20 @@ class Task:
     @property
     def finished(self) -> bool:
         return self.status in FINISHED
+
+    @property
+    def standing(self) -> str:
+        """Its key in `Batch.counts`."""
+        return self.conclusion or ("error" if self.status == "failed" else self.status)
+
+
+class Standing(NamedTuple):
+    """A task's `standing` and little more: cheap enough to read by the hundred thousand."""
+
+    task_id: str
+    case_id: str
+    batch_id: str | None
+    key: str
 
 
 @frozen(kw_only=True)

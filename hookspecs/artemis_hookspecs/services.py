@@ -1,6 +1,6 @@
 """The host, and the services that the kernel supplies: `host.get(Records)`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +18,7 @@ from artemis_hookspecs.records import (
     Evidence,
     Judgement,
     Quarantine,
+    Standing,
     Status,
     Task,
     TaskRecord,
@@ -118,6 +119,9 @@ class Tasks(Protocol):
     def get(self, task_id: str, *, offset: int = 0, limit: int | None = None) -> TaskRecord:
         """Everything about a task. `offset` and `limit` select a range of its steps."""
 
+    def records(self, task_ids: Iterable[str]) -> Iterator[TaskRecord]:
+        """What `get` gives for each, in order. It is several times faster for many short tasks."""
+
     def evidence(self, evidence_id: str) -> Evidence: ...
 
     def list(
@@ -129,6 +133,11 @@ class Tasks(Protocol):
         oldest_first: bool = False,
     ) -> Sequence[Task]:
         """Tasks in the order they were submitted, newest first."""
+
+    def standings(
+        self, where: TaskFilter | None = None, *, limit: int | None = None
+    ) -> Sequence[Standing]:
+        """How the tasks that `list` would give stand, newest first."""
 
     def count(self, where: TaskFilter | None = None) -> int: ...
 

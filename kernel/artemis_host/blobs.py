@@ -43,7 +43,7 @@ class Blobs:
         self.folder = store.home / "evidence"
 
     def path(self, name: str) -> Path:
-        return self.folder.joinpath(name[:2], name)
+        return self.folder / f"{name[:2]}/{name}"
 
     def stage(self, source: IO[bytes], media_type: str, mask: Mask, scratch: Path) -> Staged:
         with self._store.explaining():
