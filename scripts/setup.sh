@@ -78,7 +78,8 @@ need_desktop() {
 need_development_tools() {
     need_desktop
     need_packages mousepad gnome-calculator xdotool x11-utils fonts-noto-color-emoji adb ffmpeg \
-        libreoffice-writer libreoffice-calc poppler-utils openssl curl unzip git nodejs:node npm:npm
+        libreoffice-writer libreoffice-calc poppler-utils openssl curl unzip git postgresql \
+        nodejs:node npm:npm
     need_environment development
     if ! cmp -s "$root/package-lock.json" "$root/node_modules/installed-from"; then
         say "Installing the JavaScript linter and test tools in node_modules"

@@ -8,6 +8,7 @@ from artemis_hookspecs.execution import *
 from artemis_hookspecs.extending import *
 from artemis_hookspecs.farm import *
 from artemis_hookspecs.hooks import hookimpl as hookimpl
+from artemis_hookspecs.importing import *
 from artemis_hookspecs.journal import *
 from artemis_hookspecs.manifest import *
 from artemis_hookspecs.market import *

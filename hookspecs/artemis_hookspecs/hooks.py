@@ -17,7 +17,7 @@ from artemis_hookspecs.cases import Case, CaseReader
 from artemis_hookspecs.conformance import ConformanceCheck
 from artemis_hookspecs.errors import Problem
 from artemis_hookspecs.extending import Command, Diagnosis, Service, Setting
-from artemis_hookspecs.journal import ResultReader
+from artemis_hookspecs.importing import ResultReader
 from artemis_hookspecs.manifest import Manifest, Package
 from artemis_hookspecs.models import Model
 from artemis_hookspecs.receipts import Attachment

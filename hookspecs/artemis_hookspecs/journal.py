@@ -1,6 +1,6 @@
 """Recording tasks that another runner ran: a test framework, a results file, your own code."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
@@ -18,13 +18,12 @@ __all__ = [
     "Journal",
     "Result",
     "ResultFile",
-    "ResultReader",
     "ResultStep",
     "TaskLog",
 ]
 
-Ending = Literal["passed", "failed", "unverified", "error", "skipped", "interrupted"]
-"""The first three are verdicts. With the others the task has a status and no verdict."""
+Ending = Literal["passed", "failed", "unverified", "blocked", "error", "skipped", "interrupted"]
+"""The first four are verdicts. With the others the task has a status and no verdict."""
 
 
 @frozen
@@ -63,19 +62,6 @@ class Result:
     steps: Sequence[ResultStep] = ()
     files: Sequence[ResultFile] = ()
     warnings: Sequence[str] = ()
-
-
-@frozen
-class ResultReader:
-    """Reads another tool's results, for `artemis import`.
-
-    `find` lists the files that it would read at a path, which may be a folder; they also tell
-    whether these results were imported before. `read` raises `InputError`, naming the file.
-    """
-
-    name: str
-    find: Callable[[Path], Sequence[Path]]
-    read: Callable[[Sequence[Path]], Iterable[Result]]
 
 
 class TaskLog(Protocol):
@@ -131,7 +117,7 @@ class BatchLog(Protocol):
     def id(self) -> str: ...
 
     def plan(self, cases: Iterable[Case]) -> None:
-        """Queue a task for each case that has none. Those never begun are shown as not run."""
+        """Queue the rounds of each case that lack a task. Those never begun are shown as not run."""
 
     def begin(self, case: Case, round: int | None = None) -> TaskLog:
         """Start a case's task, planned or not. By default, the first round not yet begun.

@@ -1,11 +1,23 @@
 """The result envelope that a tool returns in MCP `structuredContent`."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
 from attrs import field, frozen
 
-__all__ = ["Attachment", "CallError", "EvidenceKind", "Outcome", "Receipt", "Role", "View"]
+__all__ = [
+    "MEDIA_TYPE",
+    "Attachment",
+    "CallError",
+    "EvidenceKind",
+    "Outcome",
+    "Receipt",
+    "Role",
+    "View",
+]
+
+MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(;[ -~]*)?", re.ASCII)
 
 Outcome = Literal["completed", "failed", "partial", "not_executed", "unknown"]
 EvidenceKind = Literal["image", "log", "file", "response"]

@@ -1,7 +1,6 @@
 """Checks a tool's reply, and stages the files that it attached."""
 
 import os
-import re
 import stat
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from attrs import evolve
 
 from artemis_hookspecs import (
+    MEDIA_TYPE,
     Attachment,
     Call,
     CallError,
@@ -23,7 +23,6 @@ from artemis_host.core import Core
 from artemis_host.ledger import Incoming, Ledger
 
 MAX_ATTACHMENTS = 1000
-MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(;[ -~]*)?", re.ASCII)
 
 
 def _malformed(cause: object) -> ToolError:

@@ -27,7 +27,7 @@ from artemis_host.journal_rows import TaskRows, add_task
 from artemis_host.journal_task import JournalTask, LoggedStep
 from artemis_host.spool import Spool
 from artemis_host.store import INSERT_BATCH, storable
-from artemis_host.submission import MAX_TASKS, adopt, check_named, new_id, prepare_all
+from artemis_host.submission import MAX_ROUNDS, MAX_TASKS, adopt, check_named, new_id, prepare_all
 
 
 def _derived(kind: str, *parts: object) -> str:
@@ -60,8 +60,6 @@ class JournalService:
                 task_id = new_id("t")
                 add_task(core, spool, task_id, batch_id, case, rounds[case.id], "case")
                 TaskRows(core, spool, task_id, case).add_result(result)
-            if not rounds:
-                raise InputError("there are no results to store")
             with core.store.write():
                 # Another process may have stored the same results meanwhile.
                 with suppress(NotFoundError):
@@ -117,8 +115,9 @@ class JournalBatch:
     def plan(self, cases: Iterable[Case]) -> None:
         with self.writing:
             for case in [_as_run_by(self._runner, case) for case in cases]:
-                task_id = _derived("t", self.id, case.id, 1)
-                add_task(self._core, self._spool, task_id, self.id, case, 1, "plan")
+                for number in range(1, min(case.rounds, MAX_ROUNDS) + 1):
+                    task_id = _derived("t", self.id, case.id, number)
+                    add_task(self._core, self._spool, task_id, self.id, case, number, "plan")
             self.flush()
 
     def _next(self, case: Case, round_: int | None, kind: str) -> str:

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from artemis_hookspecs import (
+    MEDIA_TYPE,
     CallError,
     Case,
     Check,
@@ -21,7 +22,6 @@ from artemis_hookspecs import (
     Verdict,
 )
 from artemis_host.core import Core
-from artemis_host.intake import MEDIA_TYPE
 from artemis_host.masking import Mask
 from artemis_host.spool import Spool
 from artemis_host.states import receipt_fields
@@ -32,6 +32,7 @@ ENDINGS: dict[Ending, tuple[Status, Judgement | None]] = {
     "passed": ("completed", "passed"),
     "failed": ("completed", "failed"),
     "unverified": ("completed", "unverified"),
+    "blocked": ("completed", "blocked"),
     "error": ("failed", None),
     "skipped": ("skipped", None),
     "interrupted": ("interrupted", None),

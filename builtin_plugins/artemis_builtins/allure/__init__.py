@@ -1,1 +1,25 @@
-"""The allure plugin."""
+"""Reads Allure result folders."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from artemis_hookspecs import InputError, Result, ResultReader, hookimpl
+
+_ENDINGS = ("-result.json", "-container.json", "-globals.json")
+
+
+@hookimpl
+def artemis_result_readers() -> list[ResultReader]:
+    def read(files: Sequence[Path]) -> Iterable[Result]:
+        from artemis_builtins.allure.reading import read_results
+
+        return read_results(files)
+
+    return [ResultReader("Allure results", _find, read)]
+
+
+def _find(path: Path) -> list[Path]:
+    if path.name.endswith(_ENDINGS):
+        raise InputError(f"{path} is one part of Allure's results; name its folder")
+    found = (file for file in path.rglob("*.json") if file.name.endswith(_ENDINGS))
+    return sorted(found, key=str)

@@ -1,9 +1,10 @@
-"""The report as JUnit XML, for CI servers."""
+"""JUnit XML: the report for CI servers, and other tools' results."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from artemis_hookspecs import Report, ReportFormat, hookimpl
+from artemis_hookspecs import Report, ReportFormat, Result, ResultReader, hookimpl
 
 
 @hookimpl
@@ -19,3 +20,10 @@ def artemis_report_formats() -> list[ReportFormat]:
         write_results(report, file)
 
     return [ReportFormat("junit", ".xml", "application/xml", write, title="JUnit XML")]
+
+
+@hookimpl
+def artemis_result_readers() -> list[ResultReader]:
+    from artemis_builtins.junit.reading import find_files, read_results
+
+    return [ResultReader("JUnit XML", find_files, read_results)]

@@ -58,6 +58,11 @@ class McpSession:
             message = f"{self._package.id} did not start: {error}"
             raise ToolError("start_failed", message, sent=False) from error
 
+    @property
+    def version(self) -> str:
+        """What the server called its version when it was greeted."""
+        return info.version if (info := self._client.server_info) else ""
+
     def tools(self) -> Mapping[str, Tool]:
         return self._prepare(self._list_tools())
 

@@ -1,0 +1,98 @@
+"""The parts of Allure's result files that are read. Writers leave out or null any of them."""
+
+import json
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from artemis_hookspecs import InputError
+
+T = TypeVar("T")
+
+
+class _Part(msgspec.Struct, rename="camel"):
+    name: str | None = None
+
+
+class Details(_Part):
+    message: str | None = None
+    trace: str | None = None
+    flaky: bool | None = None
+
+
+class Attachment(_Part):
+    source: str | None = None
+    type: str | None = None
+
+
+class Pair(_Part):
+    """A label, parameter or link."""
+
+    value: Any = None
+    url: str | None = None
+    mode: str | None = None
+    excluded: bool | None = None
+
+
+class Step(_Part):
+    status: str | None = None
+    status_details: Details | None = None
+    stage: str | None = None
+    start: float | None = None
+    stop: float | None = None
+    steps: "list[Step] | None" = None
+    attachments: list[Attachment] | None = None
+    parameters: list[Pair] | None = None
+
+
+class Test(Step):
+    uuid: str | None = None
+    history_id: str | None = None
+    full_name: str | None = None
+    description: str | None = None
+    labels: list[Pair] | None = None
+    links: list[Pair] | None = None
+
+
+class Container(_Part):
+    uuid: str | None = None
+    children: list[str] | None = None
+    befores: list[Step] | None = None
+    afters: list[Step] | None = None
+
+
+class Globals(_Part):
+    errors: list[Details] | None = None
+
+
+def load(path: Path, kind: type[T]) -> tuple[T, bytes]:
+    """A file's content, and its bytes without the values that it marks as secret."""
+    if path.is_symlink():
+        raise InputError(f"{path} is a link; only files that are in the folder are read")
+    record = path.read_bytes()
+    try:
+        data = json.loads(record)
+        if _hide_secrets(data, record):
+            record = json.dumps(data).encode()
+        return msgspec.convert(data, kind), record
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply to be an Allure result") from None
+    except (ValueError, msgspec.ValidationError) as error:
+        raise InputError(f"{path} is cut off, or is no Allure result: {error}") from None
+
+
+def _hide_secrets(data: Any, record: bytes) -> bool:
+    # Most files have no such value, and are not worth walking. UTF-16 has zero bytes.
+    if b'"mode"' not in record and b"\0" not in record:
+        return False
+    hidden, waiting = False, [data]
+    while waiting:
+        match waiting.pop():
+            case {"mode": str(mode), "value": _} as pair if mode.lower() in ("masked", "hidden"):
+                pair["value"], hidden = "******", True
+            case dict(members):
+                waiting += members.values()
+            case list(members):
+                waiting += members
+    return hidden

@@ -1,0 +1,65 @@
+"""Gives each path to the reader that knows it."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+from artemis_hookspecs import Batch, HostAPI, InputError, Journal, ResultReader, hooks
+
+_LARGEST_FILE = 256 * 2**20
+
+
+class ResultImports:
+    def __init__(self, host: HostAPI) -> None:
+        self._host = host
+
+    def read(self, paths: Sequence[str | Path], title: str = "") -> Batch:
+        if isinstance(paths, str | Path) or not paths:
+            raise InputError("give a list of the files and folders to import")
+        readers = [each.value for each in self._host.collect(hooks.artemis_result_readers)]
+        places = [Path(path).resolve() for path in paths]
+        found: defaultdict[ResultReader, dict[Path, None]] = defaultdict(dict)
+        try:
+            for place in places:
+                reader, files = _recognise(readers, place)
+                found[reader].update(dict.fromkeys(files))
+            digests = sorted(_digest(file) for files in found.values() for file in files)
+            results = (reader.read(list(files)) for reader, files in found.items())
+            return self._host.get(Journal).store(
+                chain.from_iterable(results),
+                title or _title(places),
+                key=hashlib.sha256(b"".join(digests)).hexdigest(),
+            )
+        except OSError as error:
+            raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
+
+
+def _recognise(readers: Sequence[ResultReader], path: Path) -> tuple[ResultReader, Sequence[Path]]:
+    path.stat()
+    known = [(reader, files) for reader in readers if (files := reader.find(path))]
+    if not known:
+        kinds = " or ".join(reader.title for reader in readers) or "results that a plugin reads"
+        raise InputError(f"{path} holds no {kinds}")
+    if len(known) > 1:
+        kinds = " and ".join(f"{reader.title} (such as {files[0]})" for reader, files in known)
+        raise InputError(
+            f"{path} holds both {kinds}, which may be the same tests; name the ones to import"
+        )
+    return known[0]
+
+
+def _digest(path: Path) -> bytes:
+    if not path.is_file():
+        raise InputError(f"{path} is not a plain file")
+    with path.open("rb", buffering=0) as file:
+        if file.seek(0, 2) > _LARGEST_FILE:
+            raise InputError(f"{path} is larger than {_LARGEST_FILE >> 20} MiB")
+        file.seek(0)
+        return hashlib.sha256(file.read()).digest()
+
+
+def _title(paths: Sequence[Path]) -> str:
+    more = f" and {len(paths) - 3} more" if len(paths) > 3 else ""
+    return ", ".join(path.name for path in paths[:3]) + more

@@ -1,0 +1,69 @@
+"""Reading other tools' results."""
+
+import mimetypes
+import os
+import stat
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Protocol
+
+from attrs import frozen
+
+from artemis_hookspecs.journal import Result, ResultFile
+from artemis_hookspecs.receipts import MEDIA_TYPE
+from artemis_hookspecs.records import Batch
+
+__all__ = ["Imports", "ResultFolder", "ResultReader"]
+
+_LARGEST_ATTACHMENT = 2**30
+
+
+@frozen
+class ResultReader:
+    """Reads one kind of results.
+
+    `find` lists the files that it would read at a path, which may be a folder; their content tells
+    whether these results were imported before. `read` raises `InputError`, naming the file.
+    """
+
+    title: str
+    find: Callable[[Path], Sequence[Path]]
+    read: Callable[[Sequence[Path]], Iterable[Result]]
+
+
+class ResultFolder:
+    """Finds the attachments that results name, and never one outside their folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.resolve()
+
+    def file(self, reference: str, name: str = "", media_type: str = "") -> ResultFile:
+        if not MEDIA_TYPE.fullmatch(media_type):
+            media_type = mimetypes.guess_type(f"/{reference}")[0] or "application/octet-stream"
+        found = self._find(reference.replace("\\", "/"))
+        name = name or PureWindowsPath(reference).name
+        if isinstance(found, str):
+            return ResultFile(name, media_type, None, f"'{reference}' {found}")
+        return ResultFile(name, media_type, found)
+
+    def _find(self, reference: str) -> Path | str:
+        try:
+            path = self._folder / reference
+            # Resolving is slow, and nearly every reference is the bare name of a plain file.
+            if "/" in reference or ":" in reference or not stat.S_ISREG(path.lstat().st_mode):
+                path = path.resolve()
+                if not path.is_relative_to(self._folder):
+                    return "is outside the results folder, so it was not read"
+            status = path.stat()
+        except (OSError, ValueError, RuntimeError):
+            return "is not in the results folder"
+        if not stat.S_ISREG(status.st_mode) or not os.access(path, os.R_OK):
+            return "is not a file that can be read"
+        return "is larger than 1 GiB" if status.st_size > _LARGEST_ATTACHMENT else path
+
+
+class Imports(Protocol):
+    """Turns other tools' results into a batch. Provided by the `importing` plugin."""
+
+    def read(self, paths: Sequence[str | Path], title: str = "") -> Batch:
+        """Store the results in files and folders, all or none. Known ones return their batch."""
