@@ -141,7 +141,7 @@ class Model(Protocol):
 
     @property
     def name(self) -> str:
-        """For records and reports, such as `anthropic:claude-sonnet-4-5`."""
+        """For records and reports, such as `anthropic:claude-sonnet-5-6`."""
 
     @property
     def sees_pictures(self) -> bool:

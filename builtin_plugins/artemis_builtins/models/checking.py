@@ -19,7 +19,7 @@ from artemis_hookspecs import (
     hooks,
 )
 
-_HOW_TO_SET = "`artemis config set model.name NAME`, such as anthropic:claude-sonnet-4-5"
+_HOW_TO_SET = "`artemis config set model.name NAME`, such as anthropic:claude-sonnet-5-6"
 _REPORT = ModelTool(
     "report",
     "Report the colour.",

@@ -64,8 +64,8 @@ def _model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
         return AnthropicModel(
             endpoint.model,
             provider=AnthropicProvider(api_key=key, base_url=url, http_client=http),
-            # Instructions and tools repeat in every step, and it caches them only when asked.
-            settings=ModelSettings(cache={"messages": False}),
+            # It needs a limit, and caches the instructions and tools only when asked to.
+            settings=ModelSettings(max_tokens=16_000, cache={"messages": False}),
         )
     if endpoint.api == "gemini":
         from pydantic_ai.models.google import GoogleModel

@@ -92,6 +92,8 @@ def to_reply(response: ai.ModelResponse, endpoint: Endpoint) -> ModelReply:
             raise ModelError("cut_off", f"the reply of {model} was cut off; {advice}", usage)
         case "error":
             raise ModelError("malformed", f"{model} could not form its reply{said}", usage)
+        case None if not response.parts:
+            raise ModelError("malformed", f"{model} sent an empty reply{said}", usage)
     requests = tuple(_request(call, endpoint) for call in response.tool_calls)
     return ModelReply(endpoint.without_key(response.text or ""), requests, usage, native=response)
 

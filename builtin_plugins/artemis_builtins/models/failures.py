@@ -10,6 +10,14 @@ _LONGEST_DETAIL = 400
 
 
 def explain(error: Exception, endpoint: Endpoint) -> ModelError:
+    response = getattr(error.__cause__, "response", None)
+    if response is not None and response.is_redirect:
+        target = endpoint.without_key(response.headers.get("location", ""))[:_LONGEST_DETAIL]
+        return ModelError(
+            "rejected",
+            f"{endpoint.url} redirects to {target}, which is not followed with a key and screens; "
+            "give the final address",
+        )
     status = error.status_code if isinstance(error, ai.ModelHTTPError) else None
     # With a 401, providers quote the ends of the key.
     detail = "" if status == 401 else _detail(error, endpoint)
