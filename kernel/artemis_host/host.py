@@ -16,6 +16,7 @@ from artemis_hookspecs import (
     Packages,
     PluginError,
     Records,
+    Relay,
     Resources,
     Runner,
     Settings,
@@ -33,6 +34,7 @@ from artemis_host.packages import PackageStore
 from artemis_host.plugins import Plugins, blame
 from artemis_host.queries import TaskQueries
 from artemis_host.records import TaskRecords
+from artemis_host.relay import TaskRelay
 from artemis_host.resources import ResourceRegister
 from artemis_host.settings import LayeredSettings
 from artemis_host.storage import HomeStorage
@@ -152,6 +154,7 @@ def _name(protocol: Any) -> str:
 
 
 def _kernel_services(host: Host, core: Core, modes: Mapping[str, Runner]) -> dict[str, object]:
+    relay: Relay = TaskRelay(core)
     journal: Journal = JournalService(core, modes)
     records: Records = TaskRecords(core)
     resources: Resources = ResourceRegister(core)
@@ -163,6 +166,7 @@ def _kernel_services(host: Host, core: Core, modes: Mapping[str, Runner]) -> dic
         Packages: host.packages,
         Settings: host.settings,
         Journal: journal,
+        Relay: relay,
     }
     others = {Records: records, Resources: resources, Storage: storage, Locks: locks, Clock: clock}
     return {_name(protocol): service for protocol, service in (*services.items(), *others.items())}

@@ -78,3 +78,13 @@ def _first_tables(db: Database) -> None:
             namespace text not null, key text not null, value text not null,
             primary key (session_id, namespace, key));
     """)
+
+
+@migrations(name="0002_loans")
+def _loans(db: Database) -> None:
+    db.execute("""
+        create table loans (
+            task_id text primary key references tasks (id) on delete cascade,
+            holder text not null, resources text not null, terms text not null,
+            cursor text not null, settled integer not null)
+    """)

@@ -16,6 +16,7 @@ def recover(core: Core) -> int:
     with core.store.read() as db:
         started = db.execute(
             "select id from tasks where status in ('running', 'paused') and started_at is not null"
+            " and not exists (select 1 from loans where task_id = id)"
         ).fetchall()
     dead = [task_id for (task_id,) in started if not core.store.locks.held(task_id)]
     return sum(_interrupt(core, task_id) for task_id in dead)
