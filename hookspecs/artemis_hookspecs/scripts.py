@@ -1,6 +1,6 @@
 """The verbs, selectors and expectations of case files, for runners that choose steps as they go."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 from attrs import frozen
@@ -9,7 +9,7 @@ from artemis_hookspecs.cases import Case
 from artemis_hookspecs.records import Call, Check, Evidence, Judgement
 from artemis_hookspecs.running import OpenStep, Run
 
-__all__ = ["Performed", "Scripts", "SeenControl", "Sight", "Stage"]
+__all__ = ["Assess", "Judge", "Performed", "Scripts", "SeenControl", "Sight", "Stage"]
 
 
 @frozen(kw_only=True)
@@ -26,6 +26,8 @@ class Performed:
     """The call of a `call` step, even if it did not complete."""
     misfit: bool = False
     """Whether it ended only because the screen lacks its control or window. Nothing was sent."""
+    unclear: bool = False
+    """Whether an action that did not complete may still have had an effect."""
 
 
 @frozen
@@ -55,6 +57,23 @@ class Sight:
     picture: Evidence | None
     complete: bool
     """False if the controls were only partly read."""
+    flaw: str
+    """Why the picture proves nothing, if so."""
+    holds_secret: bool
+    """Whether a secret was masked in its text. The picture may then show it."""
+
+
+Assess = Callable[[str, Sight | Call], Check]
+"""Decides a claim in plain language on one piece of evidence."""
+
+
+class Judge(Protocol):
+    """Has a model decide `judge` steps. Provided by the `agent` plugin."""
+
+    def require(self, case: Case) -> None:
+        """Raise `InputError`, saying how to set a model, if the case has none."""
+
+    def open(self, run: Run) -> Assess: ...
 
 
 class Stage(Protocol):
@@ -79,8 +98,11 @@ class Stage(Protocol):
         `UnavailableError` if the window cannot be observed.
         """
 
-    def selector(self, sight: Sight, index: int) -> Mapping[str, Any]:
-        """A selector that finds `sight.controls[index]` alone."""
+    def selector(self, sight: Sight, index: int, *, by_words: bool = True) -> Mapping[str, Any]:
+        """A selector that finds `sight.controls[index]` alone.
+
+        Without `by_words` it leaves out the name, for a control whose words change.
+        """
 
 
 class Scripts(Protocol):
@@ -101,7 +123,8 @@ class Scripts(Protocol):
         Raises `InputError` with every problem.
         """
 
-    def stage(self, run: Run) -> Stage: ...
+    def stage(self, run: Run, assess: Assess | None = None) -> Stage:
+        """`assess` decides its `judge` steps, in place of the `Judge` service."""
 
     def case_file(self, cases: Sequence[Case]) -> str:
         """The text of a YAML file from which these cases are read again."""

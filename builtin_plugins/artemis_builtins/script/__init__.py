@@ -13,12 +13,12 @@ from artemis_hookspecs import (
     Invocation,
     Run,
     Runner,
+    Scripts,
     Service,
     Setting,
     Verdict,
     hookimpl,
 )
-from artemis_hookspecs.scripts import Scripts
 
 
 @hookimpl

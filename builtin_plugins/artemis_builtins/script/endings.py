@@ -10,9 +10,9 @@ _BROKEN_TOOL = {"tool_error", "crashed", "provider_failed", "protocol_error", "m
 class Ended(Exception):
     """The case cannot go past the present step."""
 
-    def __init__(self, outcome: Judgement, reason: str) -> None:
+    def __init__(self, outcome: Judgement, reason: str, *, unclear: bool = False) -> None:
         super().__init__(reason)
-        self.outcome, self.reason = outcome, reason
+        self.outcome, self.reason, self.unclear = outcome, reason, unclear
 
 
 class Misfit(Ended):
@@ -38,4 +38,5 @@ def incomplete(call: Call, *, failed: Judgement) -> Ended:
     return Ended(
         "blocked" if error_code(call) in _BROKEN_TOOL else verdict,
         f"{call.package}.{call.tool} {what}: {shorten(cause, 400)}",
+        unclear=call.effect == "write" and call.side_effects != "none",
     )

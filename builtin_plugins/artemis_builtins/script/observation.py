@@ -8,8 +8,7 @@ from attrs import frozen
 from PIL import Image
 
 from artemis_builtins.script.ink import Area
-from artemis_hookspecs import Call, Evidence
-from artemis_hookspecs.scripts import SeenControl, Sight
+from artemis_hookspecs import Call, Evidence, SeenControl, Sight
 
 # Their names describe them to a screen reader, and are not drawn.
 _UNSEEN_NAMES = {
@@ -136,4 +135,6 @@ def sight_of(real: Observation) -> Sight:
         )
         for each in seen.controls
     ]
-    return Sight(seen.call, seen.title, controls, seen.picture, seen.complete)
+    return Sight(
+        seen.call, seen.title, controls, seen.picture, seen.complete, seen.flaw, real.holds_secret
+    )

@@ -14,7 +14,7 @@ from artemis_builtins.script.scalars import is_json, typed
 from artemis_builtins.script.schema import STEPS
 from artemis_builtins.script.shape import shape_faults
 from artemis_builtins.script.steps import Position, parse, step_faults
-from artemis_hookspecs import Case, HostAPI, InputError, Problem, Run
+from artemis_hookspecs import Case, HostAPI, InputError, Judge, Problem, Run
 
 
 def prepare(host: HostAPI, case: Case) -> Case:
@@ -30,6 +30,8 @@ def prepare(host: HostAPI, case: Case) -> Case:
     for step, plain in zip(steps, raw, strict=True):
         if step.arguments and step.package in declared:
             plain["with"] = typed(step.arguments, declared[step.package][step.tool[1]].parameters)
+    if any(step.verb == "judge" for step in steps):
+        host.get(Judge).require(case)
     plugins = [*case.plugins, *(step.package for step in steps if step.package)]
     secrets = [*case.secrets, *(name for _, name in references(raw, SECRET))]
     on_phone = start.device == "android" and any(step.visual for step in steps)

@@ -153,6 +153,15 @@ VERBS = {
         },
         short=_WORDS,
     ),
+    "judge": _keys(
+        "Have a model decide a claim about the screen or, after `call`, that call's result.",
+        {
+            "claim": _text("What must be so, in plain language."),
+            "screen": _flag("Judge the screen, although a call came last."),
+        },
+        "claim",
+        short=_WORDS,
+    ),
     "screenshot": {"type": ["string", "null"], "description": "Keep a picture under this name."},
     "call": _text("Call a tool: the package id, a dot and the tool's name."),
 }

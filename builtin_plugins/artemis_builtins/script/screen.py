@@ -186,4 +186,5 @@ def _completed(call: Call) -> Call:
     ending = incomplete(call, failed="blocked")
     if error_code(call) not in _PRODUCT_REFUSALS:
         raise ending
-    raise (Misfit if call.outcome == "not_executed" else Ended)("failed", ending.reason)
+    kind = Misfit if call.outcome == "not_executed" else Ended
+    raise kind("failed", ending.reason, unclear=ending.unclear)

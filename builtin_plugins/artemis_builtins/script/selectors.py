@@ -168,12 +168,13 @@ def listing(seen: Observation, controls: Sequence[Control]) -> str:
     return ", ".join(listed + more)
 
 
-def selector_for(seen: Observation, control: Control) -> Selector:
+def selector_for(seen: Observation, control: Control, *, by_words: bool = True) -> Selector:
     """A selector that finds this control alone."""
     selector: dict[str, Any] = {"role": control.role}
     if control.browser:
         selector["browser"] = True
-    if len(name := normal(control.name)) > 60 and control.name in control.texts:
+    name = normal(control.name) if by_words else ""
+    if len(name) > 60 and control.name in control.texts:
         selector["text"] = name[:40].strip()
     elif name:
         selector["name"] = name

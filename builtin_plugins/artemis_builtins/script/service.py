@@ -7,7 +7,7 @@ from artemis_builtins.script.prepare import prepare
 from artemis_builtins.script.schema import DEVICES
 from artemis_builtins.script.stage import Stage
 from artemis_builtins.script.writing import case_file
-from artemis_hookspecs import Case, HostAPI, Run
+from artemis_hookspecs import Assess, Case, HostAPI, Run
 
 
 class ScriptService:
@@ -26,8 +26,8 @@ class ScriptService:
     def prepare(self, case: Case) -> Case:
         return prepare(self._host, case)
 
-    def stage(self, run: Run) -> Stage:
-        return Stage(run)
+    def stage(self, run: Run, assess: Assess | None = None) -> Stage:
+        return Stage(run, assess)
 
     def case_file(self, cases: Sequence[Case]) -> str:
         return case_file(cases)

@@ -27,15 +27,24 @@ from artemis_builtins.script.secrecy import UNSAID
 from artemis_builtins.script.selectors import selector_for
 from artemis_builtins.script.steps import Position, Step, describe, kind_of
 from artemis_builtins.script.watching import watch
-from artemis_hookspecs import Call, Check, OpenStep, Run, UnavailableError
-from artemis_hookspecs.scripts import Performed, Sight
+from artemis_hookspecs import (
+    Assess,
+    Call,
+    Check,
+    Judge,
+    OpenStep,
+    Performed,
+    Run,
+    Sight,
+    UnavailableError,
+)
 
 
 class Stage:
     _last_call: Call
 
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, assess: Assess | None = None) -> None:
+        self._run, self._assess = run, assess
         self._position = Position(kind_of(run.case.device))
         self._saved: dict[str, Any] = {}
         self._check: Check | None = None
@@ -73,9 +82,9 @@ class Stage:
             raise UnavailableError(ending.reason) from None
         return sight_of(seen)
 
-    def selector(self, sight: Sight, index: int) -> Mapping[str, Any]:
+    def selector(self, sight: Sight, index: int, *, by_words: bool = True) -> Mapping[str, Any]:
         seen = Observation(sight.call)
-        return selector_for(seen, seen.controls[index])
+        return selector_for(seen, seen.controls[index], by_words=by_words)
 
     def _attempt(self, step: Step, step_id: str, following: Step | None = None) -> Performed:
         self._number += 1
@@ -92,6 +101,7 @@ class Stage:
             check=self._check,
             call=self._last_call if step.verb == "call" else None,
             misfit=isinstance(ending, Misfit),
+            unclear=bool(ending and ending.unclear),
         )
 
     def _perform(self, step: Step, following: Step | None, step_id: str) -> None:
@@ -101,6 +111,8 @@ class Stage:
             self._call(step, following)
         elif step.verb == "device":
             self._screens[step.device].disturb()
+        elif step.verb == "judge":
+            self._judge(step, step_id)
         elif step.checks_call:
             self._check_result(step, step_id)
         elif not step.visual:
@@ -146,6 +158,18 @@ class Stage:
             if (value := getattr(sighting.control, part)) is None:
                 raise Ended("unverified", "the control has no value that can be read and saved")
             self._saved[name] = self._run.mask(value)
+
+    def _judge(self, step: Step, step_id: str) -> None:
+        self._assess = self._assess or self._run.host.get(Judge).open(self._run)
+        claim = fill(step.body["claim"], self._saved, keep_types=False)
+        evidence: Call | Sight
+        if step.checks_call:
+            evidence = self._last_call
+        else:
+            # A model is asked once, so the application first gets its time to react.
+            self._run.wait(self._run.setting("script.settle"))
+            evidence = sight_of(self._screens[step.device].observe())
+        self._record(evolve(self._assess(claim, evidence), step_id=step_id))
 
     def _record(self, check: Check) -> None:
         self._check = check

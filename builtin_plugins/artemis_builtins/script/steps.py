@@ -23,6 +23,7 @@ _SHORT_FORMS = {
     "scroll": "direction",
     "wait": "seconds",
     "expect": "text",
+    "judge": "claim",
     "screenshot": "name",
     "call": "tool",
 }
@@ -96,7 +97,9 @@ class Position:
         body = _long(value) if isinstance(value, Mapping) else {_SHORT_FORMS[verb]: value}
         timeout = body.pop("timeout", raw.get("timeout"))
         on_screen = body.pop("screen", False)
-        of_call = verb == "expect" and self.after_call and set(body) <= _AFTER_CALL
+        of_call = self.after_call and (
+            verb == "judge" or (verb == "expect" and set(body) <= _AFTER_CALL)
+        )
         name, arguments = raw.get("name", ""), raw.get("with") or {}
         device, checks_call = body.get("device", self.device), of_call and not on_screen
         return Step(verb, body, name, arguments, raw.get("save", {}), timeout, device, checks_call)
@@ -187,7 +190,7 @@ def _option_faults(step: Step, raw: Mapping[str, Any]) -> Iterator[Fault]:
     if step.timeout is not None and step.verb == "call":
         yield Fault(("timeout",), "does not apply to `call`, whose tool declares its own")
     of_control = step.verb == "expect" and step.visual and bool(_IDENTIFYING & set(step.body))
-    if step.save and step.verb != "call" and not step.checks_call:
+    if step.save and step.verb != "call" and not (step.checks_call and step.verb == "expect"):
         if not of_control or step.body.get("absent") or "count" in step.body:
             yield Fault(("save",), "belongs to `call`, or to an `expect` of one control")
         for name, part in step.save.items():

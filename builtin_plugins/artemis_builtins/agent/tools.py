@@ -1,0 +1,204 @@
+"""The tools that a model is offered, and the checking of what it asks for."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from jsonschema import Draft202012Validator
+
+from artemis_builtins.agent.asking import Slip
+from artemis_builtins.agent.showing import one_line
+from artemis_hookspecs import ModelReply, ModelTool, Run, ToolRequest
+
+Shape = Mapping[str, Any]
+
+_TEXT = {"type": "string"}
+_WORDS = {"type": "string", "minLength": 1, "maxLength": 2000}
+_FLAG = {"type": "boolean"}
+_NUMBER = {"type": "integer", "minimum": 0}
+_LINES = {"type": "array", "items": _WORDS, "minItems": 1, "maxItems": 60}
+
+
+def _about(shape: Shape, description: str) -> Shape:
+    return {**shape, "description": description}
+
+
+def _one_of(*choices: str) -> Shape:
+    return {"type": "string", "enum": list(choices)}
+
+
+def _tool(name: str, description: str, /, *required: str, **keys: Shape) -> ModelTool:
+    shape = {"type": "object", "properties": keys, "additionalProperties": False}
+    return ModelTool(name, description, {**shape, "required": list(required)})
+
+
+def _action(name: str, description: str, /, *required: str, **keys: Shape) -> ModelTool:
+    intent = _about(_TEXT, "The step's name for readers")
+    return _tool(name, description, *required, **keys, intent=intent)
+
+
+PLAN = _tool("plan", "Give the plan.", "steps", "expectations", steps=_LINES, expectations=_LINES)
+VERDICT = _tool(
+    "verdict",
+    "Give your verdict.",
+    *("reason", "finding", "evidence"),
+    reason=_about(_WORDS, "What the evidence shows"),
+    finding=_one_of("met", "not_met", "cannot_tell"),
+    evidence=_about(_TEXT, "The evidence id"),
+    exact_check_suffices=_about(_FLAG, "Would the exact check fail whenever the claim is false?"),
+)
+RESUME = _tool("resume", "Let the script go on from this step.", "step", step=_NUMBER)
+FINISH = _tool(
+    "finish",
+    "End the case. It is blocked if something other than a defect keeps it from being run.",
+    *("outcome", "reason"),
+    outcome=_one_of("passed", "failed", "blocked"),
+    reason=_WORDS,
+)
+EXPLORING = (
+    _tool(
+        "finding",
+        "Report a problem that is on show. The steps so far are kept with it.",
+        *("title", "expected", "actual", "severity"),
+        title=_WORDS,
+        expected=_about(_WORDS, "What should be on show"),
+        actual=_WORDS,
+        severity=_about(_one_of("defect", "concern"), "A defect is certainly wrong"),
+    ),
+    _tool("finish", "End the exploration.", "reason", reason=_about(_WORDS, "What was covered")),
+)
+_ALWAYS = (
+    _tool("note", "Replace your notes, which every turn shows.", "text", text=_WORDS),
+    _action(
+        "wait",
+        "Wait for seconds, or until the screen shows a text.",
+        seconds={"type": "number", "minimum": 0, "maximum": 120},
+        text=_TEXT,
+    ),
+)
+_ON_SCREEN = (
+    _tool("look", "Observe again. `find` lists only the controls with that text.", find=_TEXT),
+    _action("window", "Use the window whose title holds this text.", "title", title=_WORDS),
+    _action(
+        "click",
+        "Click a control.",
+        "control",
+        control=_NUMBER,
+        how=_one_of("click", "double_click", "right_click", "long_press"),
+    ),
+    _action("type", "Type at the focus, or into a control.", "text", text=_TEXT, control=_NUMBER),
+    _action("set", "Replace a control's value.", "control", "value", control=_NUMBER, value=_TEXT),
+    _action("press", "Press a key or chord: Enter, ctrl+s, Back.", "keys", keys=_WORDS),
+    _action(
+        "scroll",
+        "Scroll the window or a control by wheel ticks.",
+        "direction",
+        direction=_one_of("up", "down", "left", "right"),
+        amount=_NUMBER,
+        control=_NUMBER,
+    ),
+    _action("drag", "Drag a control onto another.", "control", "to", control=_NUMBER, to=_NUMBER),
+    _action(
+        "click_at",
+        "Click a pixel of the picture. Only for what has no control: it cannot be replayed.",
+        *("x", "y"),
+        x=_NUMBER,
+        y=_NUMBER,
+    ),
+)
+
+
+def acting(devices: Sequence[str], apps: Sequence[str]) -> Iterator[ModelTool]:
+    if apps:
+        yield _action("launch", "Start an application and use it.", "app", app=_one_of(*apps))
+    if len(devices) > 1:
+        yield _action("device", "Go on with another device.", "device", device=_one_of(*devices))
+    yield from _ON_SCREEN if devices else ()
+    yield from _ALWAYS
+
+
+def checking(*, screen: bool, results: bool, planned: bool) -> Iterator[ModelTool]:
+    subject = "expectation" if planned else "claim"
+    which = {
+        subject: _about(_NUMBER, "Its number in the plan")
+        if planned
+        else _about(_WORDS, "What the case expects, in words")
+    }
+    absent = _about(_FLAG, "The text must not be there")
+    if screen:
+        yield _tool(
+            "expect",
+            "Check the screen exactly: for a text, a control's value or state, the window's "
+            "title, or the count of controls with a role.",
+            subject,
+            **which,
+            text=_about(_TEXT, "Part of what is shown; 42 is also found in 142"),
+            absent=absent,
+            control=_NUMBER,
+            value=_about(_TEXT, "The control's whole value"),
+            **dict.fromkeys(("checked", "selected", "enabled"), _FLAG),
+            title=_TEXT,
+            role=_TEXT,
+            count=_NUMBER,
+        )
+    path = _about(_TEXT, "A place in the result's data, such as items[0].name")
+    if results:
+        yield _tool(
+            "expect_result",
+            "Check the tool result on show exactly: for a text, or for the value at a path.",
+            subject,
+            **which,
+            text=_TEXT,
+            absent=absent,
+            path=path,
+            equals=_TEXT,
+        )
+    yield _tool("judge", "Have a judge decide it from what is on show.", subject, **which)
+    yield _tool(
+        "remember",
+        "Keep what a control shows, or a value of the result, for later use as ${saved.NAME}.",
+        "name",
+        name=_WORDS,
+        **({"control": _NUMBER} if screen else {}),
+        **({"path": path} if results else {}),
+    )
+
+
+def granted(run: Run, device_packages: Sequence[str]) -> dict[str, ModelTool]:
+    """The packages' own tools, by the name that a `call` step gives them."""
+    tools: dict[str, ModelTool] = {}
+    taken = {"click_at", "expect_result"}
+    for package in run.packages.values():
+        if not (package.manifest.capabilities or package.manifest.mcp):
+            continue
+        for name, tool in run.tools(package.id).items():
+            addressed = "window_id" in tool.parameters.get("properties", ())
+            covered = addressed or name in ("launch", "find_windows")
+            if covered and package.id in device_packages:
+                continue
+            alias = re.sub(r"[^\w-]", "_", f"{package.id}_{name}", flags=re.ASCII)[:58]
+            alias = f"{alias}_{len(taken)}" if alias in taken else alias
+            taken.add(alias)
+            description = tool.description or name
+            tools[f"{package.id}.{name}"] = ModelTool(alias, description, tool.parameters)
+    return tools
+
+
+def arguments_of(request: ToolRequest, tool: ModelTool) -> dict[str, Any]:
+    """The arguments for one of the tools above. Raises `Slip` if they do not fit."""
+    if request.problem:
+        raise Slip(f"{tool.name}: {request.problem}")
+    given = {key: value for key, value in request.arguments.items() if value is not None}
+    for error in Draft202012Validator(tool.parameters).iter_errors(given):
+        place = ".".join(map(str, [tool.name, *error.absolute_path]))
+        raise Slip(f"{place}: {one_line(error.message, 200)}")
+    # JSON Schema takes 3.0 for an integer.
+    kinds = tool.parameters["properties"]
+    return {k: int(v) if kinds[k]["type"] == "integer" else v for k, v in given.items()}
+
+
+def answer_to(tool: ModelTool, reply: ModelReply) -> dict[str, Any]:
+    """For a question that has one tool to answer with."""
+    if [request.name for request in reply.requests] != [tool.name]:
+        raise Slip(f"reply with one call of `{tool.name}`")
+    return arguments_of(reply.requests[0], tool)
