@@ -16,6 +16,7 @@ from artemis_hookspecs.messages import *
 from artemis_hookspecs.models import *
 from artemis_hookspecs.packages import *
 from artemis_hookspecs.plain import *
+from artemis_hookspecs.prompts import *
 from artemis_hookspecs.receipts import *
 from artemis_hookspecs.recording import *
 from artemis_hookspecs.records import *

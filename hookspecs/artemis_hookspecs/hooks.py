@@ -16,6 +16,7 @@ import pluggy
 from artemis_hookspecs.cases import Case, CaseReader
 from artemis_hookspecs.conformance import ConformanceCheck
 from artemis_hookspecs.errors import Problem
+from artemis_hookspecs.execution import Scheduler
 from artemis_hookspecs.extending import Command, Diagnosis, Service, Setting
 from artemis_hookspecs.importing import ResultReader
 from artemis_hookspecs.manifest import Manifest, Package
@@ -127,6 +128,22 @@ def artemis_model(host: HostAPI, case: Case) -> Model | None:
 
     It is asked when a case is submitted and again when it starts, and must contact nothing.
     Raising refuses the case, or ends its task.
+    """
+
+
+@hookspec(firstresult=True)
+def artemis_scheduler(host: HostAPI) -> Scheduler | None:
+    """Run this home's batches in place of the `scheduler` plugin's threads. First result.
+
+    If it raises, no batch can be started.
+    """
+
+
+@hookspec
+def artemis_devices(host: HostAPI, kind: str) -> Iterable[str]:
+    """Name the devices of a kind that are ready now, such as `android:SERIAL` for `android`.
+
+    A farm's worker offers them. If it raises, the worker logs why and offers none of that kind.
     """
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from artemis_hookspecs import ArtemisError, Command, Contribution, HostAPI, hooks, to_plain
 from artemis_host.host import Host
+from artemis_host.logs import show_log
 from artemis_host.plugins import Plugins, blame
 from artemis_host.user import user_disabled, user_home
 
@@ -84,6 +85,7 @@ def _shared_options() -> argparse.ArgumentParser:
         action="append",
         help="leave out an extension (or ARTEMIS_DISABLE, separated by commas)",
     )
+    group.add_argument("--log", choices=("text", "json"), help="write the log to standard error")
     return parser
 
 
@@ -149,6 +151,8 @@ def main(
         if command is None or command.value.run is None:
             args.parser.print_help(sys.stderr)
             return 2
+        if hasattr(args, "log"):
+            show_log(args.log)
         with ExitStack() as hosts:
 
             def open_host(home: Path, given: Mapping[str, object] | None, *more: object) -> HostAPI:

@@ -186,10 +186,10 @@ class TaskRun:
 
     def warn(self, message: str) -> None:
         if message not in self._warnings:
-            self._warnings.add(message)
             # A warning never stops anything, least of all the cleaning up after a full disk.
             with suppress(StoreError):
                 self._core.events.record("task.warning", self.task_id, message=self.mask(message))
+                self._warnings.add(message)
 
     def note(self, kind: str, **data: object) -> None:
         if kind.startswith(("task.", "step.", "call.", "resource.")):

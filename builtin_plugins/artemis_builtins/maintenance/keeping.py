@@ -1,5 +1,6 @@
 """`delete`, `prune`, `backup` and `integrity`."""
 
+import getpass
 from argparse import ArgumentParser
 from datetime import timedelta
 from pathlib import Path
@@ -25,7 +26,7 @@ def _delete(invocation: Invocation) -> None:
         for each in targets.values()
         if not (isinstance(each, Task) and each.batch_id in targets)
     ]
-    deleted = sum(map(tasks.delete, whole))
+    deleted = sum(tasks.delete(each, getpass.getuser()) for each in whole)
     invocation.show({"deleted": deleted}, f"Deleted {_tasks(deleted)}.")
 
 
@@ -47,7 +48,7 @@ def _prune(invocation: Invocation) -> None:
         text = "\n".join([*old, f"Would delete {_tasks(count)}."])
         invocation.show({"would_delete": count, "ids": list(old)}, text)
         return
-    deleted = sum(map(host.tasks.delete, old))
+    deleted = sum(host.tasks.delete(each, getpass.getuser()) for each in old)
     freed = host.get(Storage).collect_garbage()
     invocation.show(
         {"deleted": deleted, "unreferenced_bytes": freed},

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from artemis_hookspecs import HostAPI, Scheduler, Service, Setting, hookimpl
+from artemis_hookspecs import HostAPI, Scheduler, Service, Setting, hookimpl, hooks
 
 
 @hookimpl
@@ -18,4 +18,4 @@ def artemis_services() -> Iterable[Service]:
 def _build(host: HostAPI) -> Scheduler:
     from artemis_builtins.scheduler.service import ThreadScheduler
 
-    return ThreadScheduler(host)
+    return host.first(hooks.artemis_scheduler, host) or ThreadScheduler(host)
