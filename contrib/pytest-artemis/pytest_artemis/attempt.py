@@ -1,7 +1,7 @@
 """One run of one test, written to its task as it goes."""
 
 import mimetypes
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from pytest_artemis.fixture import Needs
     from pytest_artemis.forks import ForkedLog
     from pytest_artemis.patches import Patches
-
-_TEXT = "text/plain; charset=utf-8"
 
 
 class _Writer(Protocol):
@@ -39,6 +37,9 @@ class Attempt:
         self._devices: dict[str, Device] = {}
         self._failure: StepFailed | None = None
         self._ended = False
+        self.sections: Sequence[tuple[str, str]] = ()
+        """The output so far. pytest repeats that of earlier phases, and of earlier attempts."""
+        self.sections_before = 0
 
     @property
     def _writer(self) -> _Writer:
@@ -63,7 +64,7 @@ class Attempt:
         if self._ended:
             return
         name = name or ("attachment" if isinstance(data, bytes | str) else data.name)
-        media_type = media_type or _guess(name, data)
+        media_type = media_type if "/" in media_type else _guess(name, data)
         try:
             if isinstance(data, str):
                 data = data.encode("utf-8", "backslashreplace")
@@ -98,25 +99,24 @@ class Attempt:
     def add(self, report: endings.Report) -> None:
         self._reports.append(report)
         name = endings.subtest_name(report)
+        if not name:
+            self.sections = report.sections
         if name or (endings.went_wrong(report) and report.when in ("setup", "teardown")):
             with self._writer.step(name or str(report.when)) as step:
                 if endings.went_wrong(report):
                     step.fail(endings.message(report))
                 if name:
-                    self._keep_output(report)
+                    self._keep_output(report.sections[len(self.sections) :])
 
-    def _keep_output(self, report: endings.Report) -> None:
-        if report.sections:
-            streams = {"stdout": report.capstdout, "stderr": report.capstderr, "log": report.caplog}
-            for name, text in streams.items():
-                if text:
-                    self.attach(text, f"{name}.txt", _TEXT)
+    def _keep_output(self, sections: Sequence[tuple[str, str]]) -> None:
+        for stream in ("stdout", "stderr", "log"):
+            parts = (text for title, text in sections if title.startswith(f"Captured {stream}"))
+            if output := ("\n" if stream == "log" else "").join(parts):
+                self.attach(output, f"{stream}.txt", "text/plain; charset=utf-8")
 
     def end(self, interruption: str = "") -> None:
         self._forked.hand_over(self._log)
-        # Each report repeats the output of the phases before it.
-        for report in [each for each in self._reports if not endings.subtest_name(each)][-1:]:
-            self._keep_output(report)
+        self._keep_output(self.sections[self.sections_before :])
         self._ended = True
         ending, reason = self._ending(interruption)
         self._log.end(ending, reason, record=endings.account(self._reports), checks=self._checks)

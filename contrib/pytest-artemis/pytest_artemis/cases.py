@@ -1,7 +1,9 @@
 """Describes pytest's tests as cases."""
 
 import inspect
+import re
 import reprlib
+from collections import defaultdict
 
 import pytest
 
@@ -10,6 +12,7 @@ from artemis_hookspecs import Case, OriginalCase
 RUNNER = "pytest"
 
 _SHOWN_OTHERWISE = {"parametrize", "usefixtures", "filterwarnings", "skipif"}
+_ESCAPE = re.compile(r"\\u([0-9a-f]{4})")
 
 
 def case_of(item: pytest.Item) -> Case:
@@ -19,18 +22,35 @@ def case_of(item: pytest.Item) -> Case:
     docstring = inspect.cleandoc(written) if isinstance(written, str) else ""
     summary, _, more = docstring.partition("\n")
     callspec = getattr(item, "callspec", None)
-    variant = f" [{callspec.id}]" if callspec else ""
-    labels = {name: spelt(value) for name, value in callspec.params.items()} if callspec else {}
-    if marks := sorted({mark.name for mark in item.iter_markers()} - _SHOWN_OTHERWISE):
-        labels["pytest.mark"] = ", ".join(marks)
+    values = {name: spelt(value) for name, value in callspec.params.items()} if callspec else {}
+    title = f"{summary} [{callspec.id}]" if summary and callspec else summary or item.name
+    if isinstance(template := getattr(function, "__allure_display_name__", None), str):
+        title = re.sub(r"\{(\w+)\}", lambda name: values.get(name[1], name[0]), template)
     return Case(
         item.nodeid,
-        summary + variant if summary else item.name,
+        _ESCAPE.sub(_unescaped, title),
         mode=RUNNER,
-        labels=labels,
+        labels=values | _marks(item),
         original=OriginalCase(steps=more.strip()) if more.strip() else None,
         origin=path if line is None else f"{path}:{line + 1}",
     )
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    """pytest spells Chinese parameters as escapes, which nobody can read or search for."""
+    character = chr(int(escape[1], 16))
+    return character if character.isprintable() else escape[0]
+
+
+def _marks(item: pytest.Item) -> dict[str, str]:
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    for mark in item.iter_markers():
+        if mark.name == "allure_label":
+            words = (str(getattr(each, "value", each)) for each in mark.args)
+            found[str(mark.kwargs.get("label_type", mark.name))].update(words)
+        elif mark.name not in _SHOWN_OTHERWISE:
+            found["pytest.mark"].add(mark.name)
+    return {name: ", ".join(sorted(words)) for name, words in found.items()}
 
 
 def spelt(value: object) -> str:

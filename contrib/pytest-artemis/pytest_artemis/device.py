@@ -31,7 +31,12 @@ class Device:
 
     def perform(self, step: Mapping[str, Any]) -> "Performed":
         """Carry out any step, written as in a case file: `{"name": "Save it", "click": "Save"}`."""
-        performed = self._stage.perform(step)
+        from artemis_hookspecs import InputError
+
+        try:
+            performed = self._stage.perform(step)
+        except InputError as mistake:
+            raise ValueError(str(mistake)) from None
         if performed.ending:
             raise StepFailed(performed)
         if performed.check:

@@ -12,14 +12,15 @@ import pytest
 from attrs import evolve
 
 from artemis_hookspecs import (
-    ArtemisError,
     BatchLog,
     Case,
     Clock,
     ConflictError,
     HostAPI,
+    InputError,
     StoreError,
     Task,
+    UnavailableError,
 )
 from pytest_artemis import endings
 from pytest_artemis.allure_calls import AllureCalls
@@ -109,8 +110,11 @@ class Recorder:
     def pytest_runtest_logstart(self) -> None:
         self._starts += 1
         if self._item and self._starts > 1:
+            earlier = len(self._attempt.sections) if self._attempt else 0
             self._end()
             self._start(self._item)
+            if self._attempt:
+                self._attempt.sections_before = earlier
 
     def _start(self, item: pytest.Item) -> None:
         case = self._cases.get(item) or _describe(item)
@@ -129,8 +133,8 @@ class Recorder:
         self._executed = True
         try:
             return _preferring(round_, partial(self._log.execute, self._driver.with_options(case)))
-        except ArtemisError:
-            self._executed = False
+        except (InputError, UnavailableError) as refusal:
+            _preferring(round_, partial(self._log.begin, case)).end("blocked", str(refusal))
             raise
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
