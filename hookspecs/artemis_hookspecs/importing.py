@@ -13,7 +13,7 @@ from artemis_hookspecs.journal import Result, ResultFile
 from artemis_hookspecs.receipts import MEDIA_TYPE
 from artemis_hookspecs.records import Batch
 
-__all__ = ["Imports", "ResultFolder", "ResultReader"]
+__all__ = ["Imports", "ResultFolder", "ResultReader", "files_ending"]
 
 _LARGEST_ATTACHMENT = 2**30
 
@@ -29,6 +29,15 @@ class ResultReader:
     title: str
     find: Callable[[Path], Sequence[Path]]
     read: Callable[[Sequence[Path]], Iterable[Result]]
+
+
+def files_ending(folder: Path, *endings: str) -> list[Path]:
+    """The files anywhere in a folder whose names end in one of these ways, in any case."""
+    found = []
+    for parent, _, names in sorted(os.walk(folder)):
+        place = Path(parent)
+        found += [place / name for name in sorted(names) if name.lower().endswith(endings)]
+    return found
 
 
 class ResultFolder:
@@ -50,11 +59,12 @@ class ResultFolder:
         try:
             path = self._folder / reference
             # Resolving is slow, and nearly every reference is the bare name of a plain file.
-            if "/" in reference or ":" in reference or not stat.S_ISREG(path.lstat().st_mode):
+            status = None if "/" in reference or ":" in reference else path.lstat()
+            if not (status and stat.S_ISREG(status.st_mode)):
                 path = path.resolve()
                 if not path.is_relative_to(self._folder):
                     return "is outside the results folder, so it was not read"
-            status = path.stat()
+                status = path.stat()
         except (OSError, ValueError, RuntimeError):
             return "is not in the results folder"
         if not stat.S_ISREG(status.st_mode) or not os.access(path, os.R_OK):

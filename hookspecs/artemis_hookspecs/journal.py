@@ -117,7 +117,7 @@ class BatchLog(Protocol):
     def id(self) -> str: ...
 
     def plan(self, cases: Iterable[Case]) -> None:
-        """Queue the rounds of each case that lack a task. Those never begun are shown as not run."""
+        """Queue the rounds of each case that lack a task. One never begun shows as not run."""
 
     def begin(self, case: Case, round: int | None = None) -> TaskLog:
         """Start a case's task, planned or not. By default, the first round not yet begun.

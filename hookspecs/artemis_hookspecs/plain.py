@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
@@ -9,19 +10,27 @@ import attrs
 
 __all__ = ["to_plain"]
 
+_SCALARS = (str, int, float)
+_SEQUENCES = (list, tuple)
+
+
+@lru_cache(maxsize=512)
+def _field_names(kind: type) -> tuple[str, ...]:
+    return tuple(field.name for field in attrs.fields(kind)) if attrs.has(kind) else ()
+
 
 def to_plain(value: object) -> Any:
     """Value types as dicts and lists, times as RFC 3339 and paths as text."""
-    if value is None or isinstance(value, str | int | float):
+    if value is None or isinstance(value, _SCALARS):
         return value
-    if isinstance(value, list | tuple):
+    if isinstance(value, _SEQUENCES):
         return [to_plain(item) for item in value]
+    if names := _field_names(type(value)):  # type: ignore[arg-type,unused-ignore]
+        return {name: to_plain(getattr(value, name)) for name in names}
     if isinstance(value, Mapping):
         return {key: to_plain(item) for key, item in value.items()}
     if isinstance(value, datetime):
         return value.isoformat(timespec="microseconds")
     if isinstance(value, PurePath):
         return str(value)
-    if attrs.has(kind := type(value)):
-        return {field.name: to_plain(getattr(value, field.name)) for field in attrs.fields(kind)}
     raise TypeError(f"{type(value).__name__} has no JSON form")

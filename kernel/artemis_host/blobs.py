@@ -71,7 +71,8 @@ class Blobs:
     ) -> tuple[str, str, int, Mapping[str, object]]:
         """Put a file where `keep_all` will find it. Returns its name, hash, size and marks."""
         if isinstance(content, Path) and content.stat().st_size <= _SMALL:
-            content = content.read_bytes()
+            with content.open("rb", buffering=0) as small:
+                content = small.read()
         if isinstance(content, Path) or mask.active:
             with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
                 staged = self.stage(file, media_type, mask, folder)
@@ -80,8 +81,10 @@ class Blobs:
         sha256 = hashlib.sha256(content).hexdigest()
         name = sha256 + _suffix(media_type)
         try:
-            with io.BufferedWriter(io.FileIO(f"{folder}/{name}", "x")) as copy:
-                copy.write(content)
+            with io.FileIO(f"{folder}/{name}", "x") as copy:
+                written = 0
+                while written < len(content):
+                    written += copy.write(content[written:])
         except FileExistsError:
             pass
         except OSError:

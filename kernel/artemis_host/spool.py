@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from io import FileIO
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -84,10 +85,13 @@ class Spool:
 def _apply(core: Core, folder: Path, rows: Mapping[str, Sequence[Sequence[Any]]]) -> None:
     with core.store.write() as db:
         for kind, statement in _STATEMENTS.items():
-            db.executemany(statement, rows.get(kind, ()))
+            # Task by task, a table's pages are visited once. Only tasks must keep their order.
+            given = rows.get(kind, ())
+            db.executemany(statement, given if kind == "task" else sorted(given, key=itemgetter(0)))
         core.blobs.keep_all(folder, {row[3] for row in rows.get("evidence", ())})
-        for task_id, kind, data, _ in rows.get("event", ()) if core.events.heard() else ():
-            core.events.announce(kind, task_id, **json.loads(data))
+        if core.events.heard():
+            for task_id, kind, data, _ in rows.get("event", ()):
+                core.events.announce(kind, task_id, **json.loads(data))
 
 
 def replay(core: Core) -> None:

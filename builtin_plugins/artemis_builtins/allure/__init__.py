@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from artemis_hookspecs import InputError, Result, ResultReader, hookimpl
+from artemis_hookspecs import InputError, Result, ResultReader, files_ending, hookimpl
 
 _ENDINGS = ("-result.json", "-container.json", "-globals.json")
 
@@ -21,5 +21,4 @@ def artemis_result_readers() -> list[ResultReader]:
 def _find(path: Path) -> list[Path]:
     if path.name.endswith(_ENDINGS):
         raise InputError(f"{path} is one part of Allure's results; name its folder")
-    found = (file for file in path.rglob("*.json") if file.name.endswith(_ENDINGS))
-    return sorted(found, key=str)
+    return files_ending(path, *_ENDINGS)

@@ -11,7 +11,7 @@ from artemis_hookspecs import InputError
 T = TypeVar("T")
 
 
-class _Part(msgspec.Struct, rename="camel"):
+class _Part(msgspec.Struct, rename="camel", gc=False):
     name: str | None = None
 
 
@@ -70,7 +70,8 @@ def load(path: Path, kind: type[T]) -> tuple[T, bytes]:
     """A file's content, and its bytes without the values that it marks as secret."""
     if path.is_symlink():
         raise InputError(f"{path} is a link; only files that are in the folder are read")
-    record = path.read_bytes()
+    with path.open("rb", buffering=0) as file:
+        record = file.read()
     try:
         data = json.loads(record)
         if _hide_secrets(data, record):

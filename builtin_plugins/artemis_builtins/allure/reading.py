@@ -22,7 +22,7 @@ _ENDINGS: dict[str | None, Ending] = {
 
 def read_results(files: Sequence[Path]) -> Iterator[Result]:
     def named(ending: str) -> list[Path]:
-        return [path for path in files if path.name.endswith(ending)]
+        return [path for path in files if path.name.lower().endswith(ending)]
 
     reading = _Reading(Fixtures(named("-container.json")))
     results = [reading.test(path) for path in named("-result.json")]
@@ -44,7 +44,7 @@ def read_results(files: Sequence[Path]) -> Iterator[Result]:
 class _Reading:
     def __init__(self, fixtures: Fixtures) -> None:
         self.fixtures = fixtures
-        self._folder = cache(ResultFolder)
+        self._folder = cache(lambda name: ResultFolder(Path(name)))
         self._case_ids: dict[str, str] = {}
         self._histories: dict[str, str] = {}
 
@@ -72,7 +72,7 @@ class _Reading:
         afters: list[Step],
         ending: Ending | None = None,
     ) -> Result:
-        folder = self._folder(path.parent)
+        folder = self._folder(str(path).removesuffix(path.name))
         written = datetime.fromtimestamp(0 if test.start else path.stat().st_mtime, UTC)
         started, ended = steps.span(test, written)
         try:

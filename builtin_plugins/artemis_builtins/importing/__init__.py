@@ -1,5 +1,6 @@
 """`artemis import`: other tools' results become a batch."""
 
+import gc
 from argparse import ArgumentParser
 from pathlib import Path
 
@@ -38,6 +39,8 @@ def _arguments(parser: ArgumentParser) -> None:
 
 def _run(invocation: Invocation) -> int:
     host, args = invocation.host, invocation.args
+    # An import makes millions of objects and no cycles, and this process ends after it.
+    gc.disable()
     started = host.get(Clock).now()
     batch = host.get(Imports).read(args.paths, args.title)
     if batch.created_at < started:

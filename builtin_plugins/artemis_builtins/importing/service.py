@@ -1,6 +1,7 @@
 """Gives each path to the reader that knows it."""
 
 import hashlib
+import stat
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
@@ -51,12 +52,10 @@ def _recognise(readers: Sequence[ResultReader], path: Path) -> tuple[ResultReade
 
 
 def _digest(path: Path) -> bytes:
-    if not path.is_file():
-        raise InputError(f"{path} is not a plain file")
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_FILE:
+        raise InputError(f"{path} is not a plain file of at most {_LARGEST_FILE >> 20} MiB")
     with path.open("rb", buffering=0) as file:
-        if file.seek(0, 2) > _LARGEST_FILE:
-            raise InputError(f"{path} is larger than {_LARGEST_FILE >> 20} MiB")
-        file.seek(0)
         return hashlib.sha256(file.read()).digest()
 
 

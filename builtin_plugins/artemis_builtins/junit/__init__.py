@@ -1,10 +1,9 @@
 """JUnit XML: the report for CI servers, and other tools' results."""
 
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from artemis_hookspecs import Report, ReportFormat, Result, ResultReader, hookimpl
+from artemis_hookspecs import Report, ReportFormat, ResultReader, hookimpl
 
 
 @hookimpl

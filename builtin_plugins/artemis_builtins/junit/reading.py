@@ -8,7 +8,16 @@ from pathlib import Path
 
 from lxml import etree
 
-from artemis_hookspecs import Case, Ending, InputError, Result, ResultFile, ResultFolder, ResultStep
+from artemis_hookspecs import (
+    Case,
+    Ending,
+    InputError,
+    Result,
+    ResultFile,
+    ResultFolder,
+    ResultStep,
+    files_ending,
+)
 
 Element = etree._Element
 
@@ -31,7 +40,7 @@ _YEAR = 366 * 86400
 def find_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    candidates = (each for each in sorted(path.rglob("*")) if each.suffix.lower() == ".xml")
+    candidates = files_ending(path, ".xml")
     # An attachment in an Allure folder may itself be a report.
     return [each for each in candidates if "-attachment." not in each.name and _may_be_junit(each)]
 

@@ -1,0 +1,79 @@
+"""`artemis import`, and what imported batches can do."""
+
+import csv
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from artemis_hookspecs import Exports, Imports, InputError
+
+ROOT = Path(__file__).parents[3]
+PAGE = (ROOT / "docs/importing.md").read_text("utf-8")
+[EXAMPLE] = re.findall(r"```xml\n(.*?)```", PAGE, re.DOTALL)
+
+
+@pytest.fixture
+def results(tmp_path):
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results" / "shop.xml").write_text(EXAMPLE, "utf-8")
+    return tmp_path / "results"
+
+
+def test_the_documented_example_and_a_second_import(artemis, results, tmp_path):
+    [command] = re.findall(r"```sh\n(.*?)\n```", PAGE, re.DOTALL)
+    assert "1 failed, 1 passed" in artemis(*shlex.split(command)[1:]).stdout
+    shutil.copytree(results, tmp_path / "copy")
+    again = artemis("import", "copy", "--gate", "--json", exit=1)
+    assert "imported before" in again.stderr
+    assert '"conclusion": "failed"' in again.stdout
+    assert len(artemis.json("tasks")) == 2
+
+
+def test_a_folder_gives_its_reports_and_refuses_a_damaged_one(host, results):
+    (results / "pom.xml").write_text("<project/>")
+    assert host.get(Imports).read([results, results / "shop.xml"]).total == 2
+    (results / "cut.XML").write_text("")
+    with pytest.raises(InputError, match=r"cut\.XML is cut off"):
+        host.get(Imports).read([results])
+
+
+def test_what_cannot_be_imported_is_named(host, results, tmp_path):
+    (tmp_path / "empty").mkdir()
+    (results / "a-result.json").write_text('{"name": "t"}')
+    for name, cause in (("gone", "No such file"), ("empty", "holds no"), ("results", "holds both")):
+        with pytest.raises(InputError, match=rf"{name}.*{cause}"):
+            host.get(Imports).read([tmp_path / name])
+
+
+@pytest.mark.parametrize("xml", [EXAMPLE, "<testsuites/>"], ids=["cases", "none"])
+def test_an_imported_batch_has_every_export(host, results, xml):
+    (results / "shop.xml").write_text(xml, "utf-8")
+    batch = host.get(Imports).read([results])
+    assert not batch.passed
+    for format in ("docx", "xlsx", "zip", "html", "junit"):
+        host.get(Exports).batch(batch.id, format, to=results.parent / format)
+        assert (results.parent / format).exists()
+    assert host.get(Imports).read([results.parent / "junit"]).counts == batch.counts
+
+
+def samples():
+    """Public results of many producers, where a checkout has them beside it."""
+    for table in (ROOT.parent / "shared" / "samples").glob("[aj]*/EXPECTED.tsv"):
+        for row in csv.DictReader(table.read_text("utf-8").splitlines(), delimiter="\t"):
+            yield table.with_name(row["file"]), row
+
+
+def test_samples_give_their_expected_counts(host, results):
+    columns = {"passed": "passed", "failed": "failed", "error": "errors", "skipped": "skipped"}
+    own = {"cases": "2", "passed": "1", "failed": "1", "errors": "0", "skipped": "0", "note": ""}
+    for path, row in [(results, own), *samples()]:
+        if row["cases"] == "-" or "refuse" in row["note"]:
+            with pytest.raises(InputError, match=path.name):
+                host.get(Imports).read([path])
+            continue
+        batch = host.get(Imports).read([path])
+        counts = {name: str(batch.counts.get(key, 0)) for key, name in columns.items()}
+        assert row | counts | {"cases": str(batch.total)} == row
