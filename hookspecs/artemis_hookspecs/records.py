@@ -260,6 +260,7 @@ class Standing(NamedTuple):
 
     task_id: str
     case_id: str
+    title: str
     batch_id: str | None
     key: str
 

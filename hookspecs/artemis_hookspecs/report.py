@@ -14,6 +14,7 @@ from artemis_hookspecs.services import HostAPI
 
 __all__ = [
     "PALETTE",
+    "STANDINGS",
     "BeforeAfter",
     "Block",
     "Cell",
@@ -47,6 +48,22 @@ __all__ = [
 
 Tone = Literal["plain", "good", "bad", "warning", "muted"]
 """A hint for colour. The words must say the same without it; only a pass is `good`."""
+
+STANDINGS: Mapping[str, Tone] = {
+    "failed": "bad",
+    "error": "bad",
+    "interrupted": "warning",
+    "blocked": "warning",
+    "unverified": "warning",
+    "completed": "warning",
+    "cancelled": "muted",
+    "running": "muted",
+    "paused": "muted",
+    "queued": "muted",
+    "passed": "good",
+    "skipped": "muted",
+}
+"""The keys of `Batch.counts`, in the order in which they need a reader's attention."""
 
 PALETTE = Path(__file__).with_name("theme") / "palette.css"
 """The style sheet that gives pages their type and each `Tone` its colours, light and dark."""

@@ -135,9 +135,13 @@ class Tasks(Protocol):
         """Tasks in the order they were submitted, newest first."""
 
     def standings(
-        self, where: TaskFilter | None = None, *, limit: int | None = None
+        self,
+        where: TaskFilter | None = None,
+        *,
+        case_ids: Iterable[str] | None = None,
+        limit: int | None = None,
     ) -> Sequence[Standing]:
-        """How the tasks that `list` would give stand, newest first."""
+        """How the tasks that `list` would give stand, newest first; perhaps only of some cases."""
 
     def count(self, where: TaskFilter | None = None) -> int: ...
 

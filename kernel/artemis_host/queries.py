@@ -78,10 +78,17 @@ class TaskQueries:
             return [Task(**task_fields(row)) for row in rows]
 
     def standings(
-        self, where: TaskFilter | None = None, *, limit: int | None = None
+        self,
+        where: TaskFilter | None = None,
+        *,
+        case_ids: Iterable[str] | None = None,
+        limit: int | None = None,
     ) -> Sequence[Standing]:
         condition, values = _condition(where, oldest_first=False)
-        query = f"select id, case_id, batch_id, {_STANDING} from tasks where {condition}"
+        if case_ids is not None:
+            condition += " and case_id in (select value from json_each(?))"
+            values.append(dump([*map(storable, case_ids)]))
+        query = f"select id, case_id, title, batch_id, {_STANDING} from tasks where {condition}"
         with self._store.read() as db:
             rows = tuples(db, f"{query} order by seq desc limit ?", (*values, _page(limit, 0)[0]))
         return [*map(Standing._make, rows)]

@@ -7,9 +7,9 @@ from openpyxl.chart import DoughnutChart, Reference
 from openpyxl.chart.marker import DataPoint
 
 from artemis_builtins.excel.cells import Cells, height_for
-from artemis_hookspecs import Block, Cell, Chart, Facts, Label, Report, Text
+from artemis_hookspecs import Block, Cell, Chart, Facts, Label, Missing, Report, Table, Text
 
-_WIDTHS = {"A": 26, "B": 62}
+_WIDTHS = {"A": 40, "B": 48, "C": 24, "D": 24}
 _HEADING_HEIGHT = 28
 
 
@@ -26,16 +26,21 @@ def draw_summary(sheet: Any, report: Report, notes: Sequence[str]) -> None:
             sheet.row_dimensions[rows].height = _HEADING_HEIGHT
         elif len(row) == 1:
             sheet.merged_cells.add(f"A{rows}:B{rows}")
-            sheet.row_dimensions[rows].height = height_for([(str(row[0]), sum(_WIDTHS.values()))])
+            sheet.row_dimensions[rows].height = height_for(
+                [(str(row[0]), _WIDTHS["A"] + _WIDTHS["B"])]
+            )
+        elif row:
+            texts = zip(map(str, row), _WIDTHS.values(), strict=False)
+            sheet.row_dimensions[rows].height = height_for(texts)
         sheet.append([cells.text(str(it), look) if look else cells.of(it) for it in row])
 
     append(report.title, look="title")
-    # The tables of cases that follow the first section are the next sheet.
-    for section in report.summary[:1]:
+    # The tables of cases are the next sheet.
+    for section in (it for it in report.summary if not it.id.startswith("cases")):
         append()
         append(section.title, look="section")
         for block in section.blocks:
-            if isinstance(block, Chart) and block.shares:
+            if isinstance(block, Chart) and block.shares and section.id == "summary":
                 append()
                 sheet.add_chart(_doughnut(sheet, block, rows + 1), "C2")
             for row in _rows(block):
@@ -54,6 +59,12 @@ def _rows(block: Block) -> Iterator[Sequence[Cell]]:
         case Chart():
             yield from ((Label(it.label, it.tone), it.count) for it in block.shares)
             yield []
+        case Table():
+            yield [Label(header, "muted") for header in block.headers]
+            yield from block.rows
+            yield []
+        case Missing():
+            yield [Label(block.reason, "warning")]
 
 
 def _doughnut(sheet: Any, block: Chart, first_row: int) -> DoughnutChart:

@@ -12,7 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from artemis_hookspecs import ArtemisError, HostAPI, InputError, Locks
+from artemis_builtins.export.folders import DiskFolder
+from artemis_hookspecs import ArtemisError, Folder, HostAPI, InputError, Locks
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # Lists what an export wrote into a folder, which is all that the next one may replace.
@@ -59,7 +60,7 @@ class Drafts:
                 draft.replace(destination)
 
     @contextmanager
-    def folder(self, destination: Path) -> Iterator[Path]:
+    def folder(self, destination: Path, wrote: Callable[[int], None]) -> Iterator[Folder]:
         """An existing folder stays, as it may be a mount point or hold other things too."""
         with _explained(destination):
             if (exists := destination.exists()) and not destination.is_dir():
@@ -67,8 +68,8 @@ class Drafts:
             self.remove_abandoned(destination.parent)
             with self._draft(destination if exists else destination.parent) as draft:
                 (new := draft / "new").mkdir(parents=True)
-                yield new
-                (new / _INVENTORY).write_text(json.dumps(list(_files_in(new))), encoding="ascii")
+                yield (folder := DiskFolder(new, wrote))
+                (new / _INVENTORY).write_text(json.dumps(folder.places), encoding="ascii")
                 if destination.exists():
                     _exchange(new, destination, draft / "old")
                 else:

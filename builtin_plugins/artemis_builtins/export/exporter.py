@@ -15,7 +15,7 @@ from attrs import evolve
 
 from artemis_builtins.export.cache import Cache
 from artemis_builtins.export.drafts import Drafts, out_of_room
-from artemis_builtins.export.folders import DiskFolder, ZipFolder
+from artemis_builtins.export.folders import ZipFolder
 from artemis_hookspecs import (
     ArtemisError,
     Batch,
@@ -163,8 +163,8 @@ class Exporter:
         with self._turn(subject, meter):
             report = self._report(subject, language, meter)
             if fill and format.value.unpacked and destination.suffix.lower() != ".zip":
-                with self._drafts.folder(destination) as draft, _blaming(format):
-                    fill(self._host, report, DiskFolder(draft, meter.wrote))
+                with self._drafts.folder(destination, meter.wrote) as folder, _blaming(format):
+                    fill(self._host, report, folder)
             else:
                 with self._drafts.file(destination, meter.wrote) as file:
                     self._write(format, report, file)

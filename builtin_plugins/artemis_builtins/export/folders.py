@@ -10,19 +10,24 @@ from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 _CHUNK = 1 << 20
+_NO_NAMES = frozenset({"", ".", ".."})
 
 
 class DiskFolder:
+    """`places` lists what was added."""
+
     def __init__(self, root: Path, wrote: Callable[[int], None]) -> None:
         self._root, self._wrote = root, wrote
         self._made = {""}
+        self.places: list[str] = []
 
     def add(self, place: str, content: bytes | IO[bytes], *, compress: bool = False) -> str:
         parent = _checked(place).rpartition("/")[0]
         if parent not in self._made:
             (self._root / parent).mkdir(parents=True, exist_ok=True)
             self._made.add(parent)
-        with (self._root / place).open("xb") as file:
+        self.places.append(place)
+        with io.BufferedWriter(io.FileIO(f"{self._root}/{place}", "x")) as file:
             return _copy(content, file, self._wrote)
 
 
@@ -57,6 +62,6 @@ def _copy(content: bytes | IO[bytes], target: IO[bytes], wrote: Callable[[int], 
 
 
 def _checked(place: str) -> str:
-    if {"", ".", ".."} & set(place.split("/")) or "\\" in place or ":" in place:
+    if "\\" in place or ":" in place or not _NO_NAMES.isdisjoint(place.split("/")):
         raise ValueError(f"{place!r} is not a plain relative path")
     return place

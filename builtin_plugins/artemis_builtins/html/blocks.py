@@ -1,10 +1,9 @@
 """The report's blocks as HTML. Jinja's macros are too slow for this on a large batch."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from html import escape
-from typing import assert_never
-
-from markupsafe import Markup
+from typing import Any, assert_never
 
 from artemis_builtins.html.task_files import TaskFiles
 from artemis_hookspecs import (
@@ -17,6 +16,7 @@ from artemis_hookspecs import (
     Label,
     Missing,
     Table,
+    TaskReport,
     Text,
 )
 
@@ -39,11 +39,24 @@ class Blocks:
         self._standings = standings or {}
         self._root = files.root if files else ""
 
-    def draw(self, blocks: Iterable[Block], citing: bool = False) -> Markup:
+    def draw(self, blocks: Iterable[Block], citing: bool = False) -> str:
         """With `citing`, a line in a table that ends in an id leads to that file or call."""
-        return Markup("\n".join([self._block(block, citing) for block in blocks]))
+        return "\n".join([self._block(block, citing) for block in blocks])
 
-    def steps(self, blocks: Sequence[Block]) -> Markup:
+    def task(self, chapter: TaskReport, player: str) -> str:
+        parts = []
+        for number, section in enumerate(chapter.sections, 1):
+            if section.id == "steps":
+                beside = player and f'<div id="player">{player}</div>'
+                steps = f'<div class="steps">{self._steps(section.blocks)}</div>'
+                content = f'<div class="timeline">{beside}{steps}</div>'
+            else:
+                content = self.draw(section.blocks, citing=section.id == "checks")
+            start = _section_start(number, section.id, section.title)
+            parts.append(f"{start}\n{content}\n</section>")
+        return "\n".join(parts)
+
+    def _steps(self, blocks: Sequence[Block]) -> str:
         """A card for each step's heading and the blocks that follow it."""
         parts, end = [], ""
         for block in blocks:
@@ -55,7 +68,7 @@ class Blocks:
                 end = "</article>"
             else:
                 parts.append(self._block(block))
-        return Markup("\n".join(parts) + end)
+        return "\n".join(parts) + end
 
     def _block(self, block: Block, citing: bool = False) -> str:
         match block:
@@ -64,9 +77,7 @@ class Blocks:
             case Table():
                 return self._table(block, citing)
             case Facts():
-                items = block.items.items()
-                pairs = [f"<dt>{escape(name)}</dt><dd>{self._cell(it)}</dd>" for name, it in items]
-                return f"<dl>{''.join(pairs)}</dl>"
+                return self._facts(block)
             case BeforeAfter():
                 return f'<div class="pair">{self.draw([block.before, block.after])}</div>'
             case Image():
@@ -90,17 +101,23 @@ class Blocks:
             return f"<pre>\n{escape(text.text)}</pre>"
         return f'<div class="prose">{self._prose(text.text)}</div>'
 
+    def _facts(self, facts: Facts) -> str:
+        cell = self._cell
+        pairs = [f"{_term(name)}{cell(value)}</dd>" for name, value in facts.items.items()]
+        return f"<dl>{''.join(pairs)}</dl>"
+
     def _table(self, table: Table, citing: bool) -> str:
-        whole, cell = sum(table.widths), self._citations if citing else self._cell
-        columns = "".join([f'<col width="{width / whole:.1%}">' for width in table.widths])
-        headers = "".join([f"<th>{escape(header)}</th>" for header in table.headers])
+        cell = self._citations if citing else self._cell
+        head = _table_head(tuple(table.headers), tuple(table.widths))
+        if not citing and table.rows and (rows := _plain_rows(table.rows)):
+            return f"{head}{rows}</tbody></table>"
         rows = "\n".join(
             [
                 f"{self._row_start(row[0])}<td>{'</td><td>'.join(map(cell, row))}</td></tr>"
                 for row in table.rows
             ]
         )
-        return f"<table>{columns}<thead><tr>{headers}</tr></thead><tbody>\n{rows}</tbody></table>"
+        return f"{head}{rows}</tbody></table>"
 
     def _row_start(self, first: str | Label) -> str:
         if isinstance(first, Label) and first.task_id in self._standings:
@@ -139,6 +156,49 @@ class Blocks:
         details = escape(f"{file.evidence_id} {file.sha256 and f'SHA-256 {file.sha256}'}")
         link = _link(file.name or address.rpartition("/")[2], address)
         return f'<p class="file">{link} <code>{details}</code></p>'
+
+
+def heading(chapter: TaskReport) -> str:
+    standing = chapter.standing
+    badge = f'<span class="badge {standing.tone}" id="conclusion">{escape(standing.text)}</span>'
+    return f"<h1>{escape(chapter.title)} {badge}</h1>"
+
+
+def contents(chapter: TaskReport) -> str:
+    return _contents(tuple([section.title for section in chapter.sections]))
+
+
+@lru_cache(64)
+def _contents(titles: Sequence[str]) -> str:
+    return "\n".join(_link(title, f"#section-{at}") for at, title in enumerate(titles, 1))
+
+
+@lru_cache(64)
+def _section_start(number: int, section_id: str, title: str) -> str:
+    attributes = f'id="section-{number}" data-section="{escape(section_id)}"'
+    return f"<section {attributes}><h2>{escape(title)}</h2>"
+
+
+@lru_cache(256)
+def _term(name: str) -> str:
+    return f"<dt>{escape(name)}</dt><dd>"
+
+
+@lru_cache(64)
+def _table_head(headers: Sequence[str], widths: Sequence[float]) -> str:
+    columns = "".join(f'<col width="{width / sum(widths):.1%}">' for width in widths)
+    cells = "".join(f"<th>{escape(header)}</th>" for header in headers)
+    return f"<table>{columns}<thead><tr>{cells}</tr></thead><tbody>\n"
+
+
+def _plain_rows(rows: Sequence[Sequence[Any]]) -> str:
+    """All cells escaped in one pass, or nothing if any is a `Label`. No cell holds NUL or CR."""
+    try:
+        text = escape("\r".join(map("\0".join, rows)))
+    except TypeError:
+        return ""
+    cells = text.replace("\0", "</td><td>").replace("\r", "</td></tr>\n<tr><td>")
+    return f"<tr><td>{cells}</td></tr>"
 
 
 def _link(text: str, address: str) -> str:

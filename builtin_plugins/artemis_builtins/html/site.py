@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from itertools import pairwise
+from html import escape
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
@@ -11,7 +11,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from artemis_builtins.html.blocks import Blocks
+from artemis_builtins.html.blocks import Blocks, contents, heading
 from artemis_builtins.html.task_files import TaskFiles
 from artemis_hookspecs import (
     PALETTE,
@@ -29,6 +29,9 @@ T = TypeVar("T")
 _START = "index.html"
 _ASSETS = Path(__file__).with_name("assets")
 _MAY_BE_MARKDOWN = re.compile(r"[*_`#>|~\[<&\\]|^\s*([-+=]|\d+[.)])", re.MULTILINE)
+# No text of a report holds control characters.
+_SLOT = "\x02{}\x03"
+_SLOTS_AS_FIELDS = str.maketrans({"{": "{{", "}": "}}", "\x02": "{", "\x03": "}"})
 
 
 class Site:
@@ -37,8 +40,8 @@ class Site:
         self._player, self._markdown = _optional(host, Player), _optional(host, Markdown)
         self._player_assets: list[str] = []
         self._pages = {
-            task_id: f"{quote(place)}/{_START}" if report.batch else _START
-            for task_id, place in report.folders.items()
+            task_id: quote(self._stem(task_id)) + _START if report.batch else _START
+            for task_id in report.folders
         }
         self._templates = Environment(
             loader=PackageLoader(__package__),
@@ -49,48 +52,68 @@ class Site:
             auto_reload=False,
         )
         self._templates.globals = {"report": report, "_": cache(report.translations.gettext)}
+        self._frame = cache(self._new_frame)
         self._prose = lru_cache(256)(self._as_prose)
 
     def write(self) -> None:
         report = self._report
         self._add_assets([PALETTE, *sorted(_ASSETS.iterdir())])
-        order = list(self._pages.values())
-        previous = {later: earlier for earlier, later in pairwise(order)}
-        following = dict(pairwise(order))
+        order = ["", *self._pages.values(), ""]
         standings = {}
-        for chapter in report.tasks():
-            task_id, page = chapter.task.id, self._pages[chapter.task.id]
-            place = f"{report.folders[task_id]}/{_START}" if report.batch else _START
-            files = TaskFiles(chapter, self._folder, "../" * place.count("/"))
-            if not report.bundled:
-                files.copy()
-            player = self._player_of(chapter, files)
-            self._add_page(
-                place,
-                "task.html",
-                title=chapter.title,
-                root=files.root,
-                blocks=Blocks(self._pages, self._prose, files),
-                assets=self._player_assets if player else [],
-                chapter=chapter,
-                player=player,
-                previous=previous.get(page),
-                following=following.get(page),
-            )
-            standings[task_id] = chapter.standing.text
+        for at, chapter in enumerate(report.tasks()):
+            self._add_task(chapter, previous=order[at], following=order[at + 2])
+            standings[chapter.task.id] = chapter.standing.text
         if report.batch:
-            self._add_page(
-                _START,
-                "batch.html",
+            page = self._templates.get_template("batch.html").render(
                 title=report.title,
                 root="",
                 blocks=Blocks(self._pages, self._prose, standings=standings),
                 assets=[],
                 standings=standings.values(),
             )
+            self._add_page(_START, page)
 
-    def _add_page(self, place: str, template: str, **context: object) -> None:
-        html = self._templates.get_template(template).render(context)
+    def _stem(self, task_id: str) -> str:
+        """What the places of a task's page and files start with."""
+        if self._report.bundled:
+            return f"{self._report.folders[task_id]}/"
+        # A folder for each task would take longer to make than its page.
+        return f"cases/{task_id[-2:]}/{task_id}-"
+
+    def _add_task(self, chapter: TaskReport, previous: str, following: str) -> None:
+        stem = self._stem(chapter.task.id)
+        place = stem + _START if self._report.batch else _START
+        files = TaskFiles(chapter, self._folder, stem, root := "../" * place.count("/"))
+        if not self._report.bundled:
+            files.copy()
+        player = self._player_of(chapter, files)
+        content = Blocks(self._pages, self._prose, files).task(chapter, player)
+        frame = self._frame(root, bool(player), bool(previous), bool(following))
+        self._add_page(
+            place,
+            frame.format(
+                title=escape(chapter.title),
+                previous=previous,
+                following=following,
+                heading=heading(chapter),
+                contents=contents(chapter),
+                content=content,
+            ),
+        )
+
+    def _new_frame(self, root: str, player: bool, previous: bool, following: bool) -> str:
+        """What tasks' pages share, as a format string: Jinja is too slow to draw it for each."""
+        page = self._templates.get_template("task.html").render(
+            slot=_SLOT.format,
+            title=_SLOT.format("title"),
+            root=root,
+            assets=self._player_assets if player else [],
+            previous=previous,
+            following=following,
+        )
+        return page.translate(_SLOTS_AS_FIELDS)
+
+    def _add_page(self, place: str, html: str) -> None:
         self._folder.add(place, html.encode(errors="backslashreplace"), compress=True)
 
     def _add_assets(self, paths: Sequence[Path], prefix: str = "assets/") -> list[str]:
@@ -98,12 +121,12 @@ class Site:
             self._folder.add(prefix + path.name, path.read_bytes(), compress=True)
         return [prefix + path.name for path in paths]
 
-    def _player_of(self, chapter: TaskReport, files: TaskFiles) -> Markup:
+    def _player_of(self, chapter: TaskReport, files: TaskFiles) -> str:
         if self._player is None or not (chapter.record.segments or chapter.record.gaps):
-            return Markup()
+            return ""
         if not self._player_assets:
             self._player_assets = self._add_assets(self._player.assets(), "assets/player/")
-        return Markup(self._player.html(chapter.record, self._report.language, files.addresses()))
+        return self._player.html(chapter.record, self._report.language, files.addresses())
 
     def _as_prose(self, text: str) -> Markup:
         if self._markdown and _MAY_BE_MARKDOWN.search(text):

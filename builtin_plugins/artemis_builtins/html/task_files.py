@@ -1,7 +1,7 @@
 """A task's files, as its page refers to them."""
 
 from collections.abc import Iterator
-from io import BytesIO
+from io import BytesIO, FileIO
 from urllib.parse import quote
 
 from artemis_hookspecs import FileRef, Folder, Image, ReportFile, TaskReport
@@ -11,16 +11,16 @@ _TALLEST = 380
 
 
 class TaskFiles:
-    """`root` leads from the page to the top of the folder."""
+    """Their places start with `stem`. `root` leads from the page to the top of the folder."""
 
-    def __init__(self, chapter: TaskReport, folder: Folder, root: str) -> None:
-        self._chapter, self._folder, self.root = chapter, folder, root
+    def __init__(self, chapter: TaskReport, folder: Folder, stem: str, root: str) -> None:
+        self._chapter, self._folder, self._stem, self.root = chapter, folder, stem, root
         self._previews: dict[str, str] = {}
 
     def copy(self) -> None:
         for file in self._chapter.intact_files():
-            with file.path.open("rb") as content:
-                self._folder.add(file.place, content)
+            with FileIO(file.path) as content:
+                self._folder.add(self._own(file.place), content)
 
     def addresses(self) -> dict[str, str]:
         """By evidence id."""
@@ -52,17 +52,20 @@ class TaskFiles:
             else:
                 yield line, ""
 
+    def _own(self, place: str) -> str:
+        return self._stem + place.rpartition("/")[2]
+
     def _address(self, place: str) -> str:
-        return self.root + quote(place)
+        return self.root + quote(self._own(place))
 
     def _shown(self, file: ReportFile) -> str:
-        if file.path.suffix.lower() in _SHOWN_BY_BROWSERS:
+        if file.path.name.lower().endswith(_SHOWN_BY_BROWSERS):
             return file.place
         if file.place not in self._previews:
             self._previews[file.place] = file.place
             if png := _as_png(file):
                 self._previews[file.place] += ".png"
-                self._folder.add(self._previews[file.place], png)
+                self._folder.add(self._own(self._previews[file.place]), png)
         return self._previews[file.place]
 
 

@@ -21,6 +21,8 @@ _STATUSES: Mapping[str | None, str] = {
     "skipped": "Skipped",
 }
 
+_FRAMEWORKS: Mapping[str | None, str] = {"allure": "Allure", "junit": "JUnit", "pytest": "pytest"}
+
 VOCABULARY: Mapping[str, Mapping[str | None, str]] = {
     "status": _STATUSES,
     "verdict": _VERDICTS,
@@ -54,8 +56,15 @@ VOCABULARY: Mapping[str, Mapping[str | None, str]] = {
         "file": "File",
         "visual": "Screen",
         "other": "Other",
+        **_FRAMEWORKS,
     },
-    "mode": {"script": "Script", "flash": "Flash", "pro": "Pro", "explore": "Explore"},
+    "mode": {
+        "script": "Script",
+        "flash": "Flash",
+        "pro": "Pro",
+        "explore": "Explore",
+        **_FRAMEWORKS,
+    },
     "layer": {
         "conclusion": "Conclusion",
         "status": "Execution status",

@@ -5,10 +5,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from attrs import evolve, fields
+from attrs import asdict, evolve, fields
 
 from artemis_builtins.report.cleaning import Cleaner
 from artemis_builtins.report.evidence import EvidenceBlocks, files_of
@@ -17,8 +18,9 @@ from artemis_builtins.report.listings import Listings
 from artemis_builtins.report.places import folder_of, placed_files, shown_files
 from artemis_builtins.report.summary import batch_summary, column_sections, task_summary
 from artemis_builtins.report.task import OWN_SECTIONS, TaskSections
-from artemis_builtins.report.wording import STANDINGS, Wording, standing
+from artemis_builtins.report.wording import Wording
 from artemis_hookspecs import (
+    STANDINGS,
     Batch,
     Clock,
     Contribution,
@@ -38,6 +40,7 @@ from artemis_hookspecs import (
 T = TypeVar("T")
 
 _TASK_FIELDS = tuple(field.name for field in fields(Task))
+_task_values = attrgetter(*_TASK_FIELDS)
 
 
 class ReportBuilder:
@@ -55,7 +58,9 @@ class ReportBuilder:
         return self._contributed(task, Wording(self._host.get(Messages), language))
 
     def contributed_to_batch(self, batch_id: str, language: str | None = None) -> Sequence[Section]:
-        return []
+        batch = self._host.tasks.batch(batch_id)
+        words = Wording(self._host.get(Messages), language)
+        return self._of_plugins(batch, self._tasks_of(batch), words)
 
     def fingerprint(self, task_or_batch_id: str, language: str | None = None) -> str:
         digest = hashlib.sha256()
@@ -67,8 +72,9 @@ class ReportBuilder:
         subject = self._host.tasks.find(task_or_batch_id)
         tasks = self._tasks_of(subject) if isinstance(subject, Batch) else [subject]
         yield subject, words.language, time.tzname, time.timezone, self._columns(tasks, words)
-        for task in tasks:
-            record = self._host.tasks.get(task.id)
+        if isinstance(subject, Batch):
+            yield self._of_plugins(subject, tasks, words)
+        for record in self._host.tasks.records(task.id for task in tasks):
             sections = self._contributed(record, words)
             files = (*files_of(record), *record.segments, *shown_files(sections))
             yield record, sections, [_state(file.path) for file in files]
@@ -76,18 +82,18 @@ class ReportBuilder:
     def _tasks_of(self, batch: Batch) -> list[Task]:
         urgency = list(STANDINGS)
         submitted = self._host.tasks.list(TaskFilter(batch_id=batch.id), oldest_first=True)
-        return sorted(submitted, key=lambda task: urgency.index(standing(task)))
+        return sorted(submitted, key=lambda task: urgency.index(task.standing))
 
     def _of_task(self, task: TaskRecord, words: Wording) -> Report:
-        clean = Cleaner(words)
+        clean, folder = Cleaner(words), folder_of(task)
         return Report(
             title=clean.text(words.case_title(task)),
             language=words.language,
             batch=None,
             summary=[clean.section(section) for section in task_summary(task, words)],
-            tasks=lambda: [self._chapter(task, words)],
+            tasks=lambda: [self._chapter(_summary_of(task), task, folder, words)],
             translations=words.translations,
-            folders={task.id: folder_of(task)},
+            folders={task.id: folder},
             listings=Listings(self._columns([task], words), words).all(),
         )
 
@@ -95,53 +101,60 @@ class ReportBuilder:
         clean, tasks = Cleaner(words), self._tasks_of(batch)
         listed_at = self._host.get(Clock).now()
         # Counted from the same read as the table, so that they agree while the batch runs.
-        counts = dict(Counter(map(standing, tasks)))
+        counts = dict(Counter(task.standing for task in tasks))
         batch = evolve(batch, title=clean.text(batch.title), counts=counts)
         columns = self._columns(tasks, words)
-        summary = *batch_summary(batch, tasks, words), *column_sections(columns, tasks, words)
+        overview, *cases = clean.own(
+            [*batch_summary(batch, tasks, words), *column_sections(columns, tasks, words)]
+        )
+        folders = {task.id: folder_of(task) for task in tasks}
+
+        def chapters() -> Iterator[TaskReport]:
+            for task, record in zip(tasks, self._host.tasks.records(folders), strict=True):
+                record = _as_listed(record, task, listed_at)
+                yield self._chapter(task, record, folders[task.id], words)
+
         return Report(
             title=batch.title or words.gettext("Batch {id}").format(id=batch.id),
             language=words.language,
             batch=batch,
-            summary=[clean.section(section) for section in summary],
-            tasks=lambda: (self._chapter(self._as_listed(it, listed_at), words) for it in tasks),
+            summary=[overview, *self._of_plugins(batch, tasks, words), *cases],
+            tasks=chapters,
             translations=words.translations,
-            folders={task.id: folder_of(task) for task in tasks},
+            folders=folders,
             listings=Listings(columns, words).all(),
         )
 
-    def _as_listed(self, task: Task, listed_at: datetime) -> TaskRecord:
-        """A task's record with the result that the summary has, even if it has moved on since."""
-        record, listed = self._host.tasks.get(task.id), _task_values(task)
-        if _task_values(record) == listed:
-            return record
-        return evolve(
-            record,
-            **listed,
-            checks=record.checks if task.finished else (),
-            reverifications=tuple(it for it in record.reverifications if it.at <= listed_at),
-        )
-
-    def _chapter(self, record: TaskRecord, words: Wording) -> TaskReport:
+    def _chapter(self, task: Task, record: TaskRecord, folder: str, words: Wording) -> TaskReport:
         clean = Cleaner(words)
         videos = [self._host.tasks.evidence(segment.evidence_id) for segment in record.segments]
         evidence = EvidenceBlocks(record, videos, words)
-        own = [clean.section(section) for section in TaskSections(record, evidence, words)]
+        own = clean.own([*TaskSections(record, evidence, words)])
         contributed = self._contributed(record, words)
-        files = placed_files(record, evidence, contributed, clean)
-        values = _task_values(record)
-        for name in ("case_id", "title", "reason", "mode"):
-            values[name] = clean.text(values[name])
+        files = placed_files(folder, evidence, contributed, clean)
         return TaskReport(
-            task=Task(**values),
+            task=clean.task(task),
             sections=[*own, *map(_apart_from_own, contributed)],
-            title=clean.text(words.case_title(record)),
-            standing=words.standing(record),
-            outcome=standing(record),
+            title=clean.text(words.case_title(task)),
+            standing=words.standing(task),
+            outcome=task.standing,
             record=record,
             files=files,
             video=video_times(record, files, words),
         )
+
+    def _of_plugins(self, batch: Batch, tasks: Sequence[Task], words: Wording) -> list[Section]:
+        def clean(section: Section) -> Section:
+            section = Cleaner(words).section(section)
+            if any(shown_files([section])):
+                raise ValueError("a batch's section holds no picture or file; add it to a task")
+            own = section.id.startswith(("summary", "cases"))
+            return evolve(section, id=f"added-{section.id}") if own else section
+
+        offered = self._host.collect(
+            hooks.artemis_batch_sections, self._host, batch, tasks, words.language
+        )
+        return _cleaned(offered, clean, "section")
 
     def _contributed(self, task: TaskRecord, words: Wording) -> list[Section]:
         offered = self._host.collect(
@@ -171,8 +184,20 @@ def _apart_from_own(section: Section) -> Section:
     return evolve(section, id=f"added-{section.id}") if section.id in OWN_SECTIONS else section
 
 
-def _task_values(task: Task) -> dict[str, Any]:
-    return {name: getattr(task, name) for name in _TASK_FIELDS}
+def _summary_of(task: Task) -> Task:
+    return Task(**dict(zip(_TASK_FIELDS, _task_values(task), strict=True)))
+
+
+def _as_listed(record: TaskRecord, task: Task, listed_at: datetime) -> TaskRecord:
+    """A task's record with the result that the summary has, even if it has moved on since."""
+    if _task_values(record) == _task_values(task):
+        return record
+    return evolve(
+        record,
+        **asdict(task),
+        checks=record.checks if task.finished else (),
+        reverifications=tuple(it for it in record.reverifications if it.at <= listed_at),
+    )
 
 
 def _state(path: Path) -> tuple[int, int] | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -20,6 +21,7 @@ from artemis_hookspecs import (
     Section,
     Share,
     Table,
+    Task,
     TaskColumn,
     Text,
     Tone,
@@ -62,6 +64,26 @@ class Cleaner:
             raise TypeError(f"expected a Section, not {type(section).__name__}")
         blocks = [self._block(block) for block in section.blocks]
         return Section(self.text(section.id), self.text(section.title), blocks)
+
+    def own(self, sections: list[Section]) -> list[Section]:
+        """For the host's sections, whose shape is sound and whose text is nearly always clean."""
+        texts = _texts(sections)
+        short = max(map(len, texts)) <= LONGEST_TEXT
+        if short and "".join(texts).replace("\n", "").isprintable():
+            return sections
+        return [self.section(section) for section in sections]
+
+    def task(self, task: Task) -> Task:
+        texts = {
+            "case_id": task.case_id,
+            "title": task.title,
+            "reason": task.reason,
+            "mode": task.mode,
+        }
+        if self.text(whole := "".join(texts.values())) is whole:
+            return task
+        cleaned: dict[str, Any] = {name: self.text(text) for name, text in texts.items()}
+        return evolve(task, **cleaned)
 
     def column(self, column: object) -> TaskColumn:
         if not isinstance(column, TaskColumn):
@@ -145,6 +167,37 @@ class Cleaner:
             return None
         reason = self._words.gettext("{name}: the file is missing.")
         return Missing(self.text(reason.format(name=name or Path(path).name)))
+
+
+def _texts(sections: Iterable[Section]) -> list[str]:
+    texts = [""]
+    for section in sections:
+        texts.append(section.title)
+        for block in section.blocks:
+            _add_texts(block, texts)
+    return texts
+
+
+def _add_texts(block: Block, texts: list[str]) -> None:
+    if isinstance(block, Text):
+        texts.append(block.text)
+    elif isinstance(block, Table):
+        texts += block.headers
+        texts += map(str, chain.from_iterable(block.rows))
+    elif isinstance(block, Facts):
+        texts += block.items
+        texts += map(str, block.items.values())
+    elif isinstance(block, Image):
+        texts.append(block.caption)
+    elif isinstance(block, FileRef):
+        texts.append(block.name)
+    elif isinstance(block, Missing):
+        texts.append(block.reason)
+    elif isinstance(block, BeforeAfter):
+        _add_texts(block.before, texts)
+        _add_texts(block.after, texts)
+    else:
+        texts += (share.label for share in block.shares)
 
 
 def _cells(row: Iterable[Any]) -> Iterable[Any]:

@@ -2,19 +2,21 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from io import FileIO
 
 from artemis_builtins.report.wording import Wording, joined
 from artemis_hookspecs import Block, Evidence, FileRef, Image, Missing, TaskRecord, Text
 
 EXCERPT_LENGTH = 1200
+_CHUNK = 1 << 18
 _TEXT_TYPES = ("json", "xml", "yaml", "javascript")
 
 
 def files_of(task: TaskRecord) -> Iterator[Evidence]:
     """All but its videos."""
-    for call in task.calls:
-        yield from call.evidence
+    for step in task.steps:
+        for call in step.calls:
+            yield from call.evidence
     yield from task.files
 
 
@@ -22,14 +24,15 @@ class EvidenceBlocks:
     def __init__(self, task: TaskRecord, videos: Iterable[Evidence], words: Wording) -> None:
         self._words = words
         self.stored = {file.id: file for file in (*files_of(task), *videos)}
-        self._faults: dict[Path, str] = {}
+        self._faults: dict[str, str] = {}
         self.cited = {reference for check in task.checks for reference in check.evidence}
 
     def fault(self, file: Evidence) -> str:
         """Why the file on disk is not the one that was stored, if so."""
-        if file.path not in self._faults:
-            self._faults[file.path] = self._examine(file)
-        return self._faults[file.path]
+        path = str(file.path)
+        if path not in self._faults:
+            self._faults[path] = self._examine(path, file)
+        return self._faults[path]
 
     def picture(self, file: Evidence, role: str = "") -> Image | Missing:
         caption = joined(role or file.name, file.id)
@@ -49,16 +52,17 @@ class EvidenceBlocks:
             blocks.append(Text(start, "code"))
         return blocks
 
-    def _examine(self, file: Evidence) -> str:
-        _ = self._words.gettext
+    def _examine(self, path: str, file: Evidence) -> str:
+        _, digest = self._words.gettext, hashlib.sha256()
         try:
-            with file.path.open("rb") as content:
-                digest = hashlib.file_digest(content, "sha256").hexdigest()
+            with FileIO(path) as content:
+                while chunk := content.read(min(file.size + 1, _CHUNK)):
+                    digest.update(chunk)
         except FileNotFoundError:
             return _("{name}: the file is missing.")
         except OSError:
             return _("{name}: the file cannot be read.")
-        if digest != file.sha256:
+        if digest.hexdigest() != file.sha256:
             return _("{name}: the file is damaged; it no longer matches its SHA-256.")
         return ""
 
@@ -87,14 +91,4 @@ def _is_text(media_type: str) -> bool:
 
 def _marks(file: Evidence) -> list[tuple[float, float]]:
     view = file.view
-    if view is None or view.width <= 0 or view.height <= 0:
-        return []
-    marks = []
-    for key in ("point", "to"):
-        # The metadata is whatever the tool sent.
-        match file.metadata.get(key):
-            case [int() | float() as x, int() | float() as y] if (
-                0 <= x <= view.width and 0 <= y <= view.height
-            ):
-                marks.append((x / view.width, y / view.height))
-    return marks
+    return [(x / view.width, y / view.height) for x, y in file.points] if view else []

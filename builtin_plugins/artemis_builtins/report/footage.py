@@ -22,8 +22,6 @@ Stretch = TypeVar("Stretch", Segment, Gap)
 def video_times(
     task: TaskRecord, files: Mapping[str, ReportFile], words: Wording
 ) -> dict[str, VideoTime | Missing]:
-    no_video, clean = words.gettext("No video"), Cleaner(words)
-
     def locate(call: Call) -> VideoTime | Missing:
         if segment := _during(call, task.segments):
             if fault := files[segment.evidence_id].fault:
@@ -31,10 +29,10 @@ def video_times(
             seconds = (call.started_at - segment.started_at).total_seconds()
             return VideoTime(segment.evidence_id, round(max(seconds, 0), 3))
         gap = _during(call, task.gaps)
-        reason = clean.text(words.no_video(gap)) if gap else words.gettext("It was not recorded.")
-        return Missing(joined(no_video, reason))
+        reason = words.no_video(gap) if gap else words.gettext("It was not recorded.")
+        return Missing(joined(words.gettext("No video"), Cleaner(words).text(reason)))
 
-    return {call.id: locate(call) for call in task.calls if is_visual(call)}
+    return {call.id: locate(call) for step in task.steps for call in step.calls if is_visual(call)}
 
 
 def _during(call: Call, stretches: Iterable[Stretch]) -> Stretch | None:

@@ -10,6 +10,7 @@ from artemis_builtins.report.calls import (
     call_outcome,
     call_output,
     call_reply,
+    is_attachment,
 )
 from artemis_builtins.report.cleaning import Cleaner
 from artemis_builtins.report.evidence import excerpt_of
@@ -58,6 +59,7 @@ class Listings:
             _("Reason"): 50,
             _("Started"): 20,
             _("Seconds"): 11,
+            _("Mode"): 12,
         }
         checks = {_("Check"): 44, _("Result"): 12, _("Details"): 44, _("Source"): 11}
         checks |= {_("Evidence ID"): 21, _("File"): 26}
@@ -100,13 +102,14 @@ class Listings:
             task.reason,
             task.started_at,
             _seconds(task.started_at, task.ended_at),
+            words.label("mode", task.mode),
             *(column.values.get(task.id, "") for column in self._columns),
         ]
 
     def _checks(self, chapter: TaskReport) -> Rows:
         words, text = self._words, self._clean.text
         for check in chapter.record.checks:
-            about = text(check.description), words.verdict(check.outcome), text(check.detail)
+            about = text(words.check(check)), words.verdict(check.outcome), text(check.detail)
             source = text(words.source(check.source))
             for cited in check.evidence:
                 yield [*about, source, text(cited), chapter.files.get(cited)]
@@ -129,12 +132,14 @@ class Listings:
                 reply = lines(
                     call_reply(call, words), call_output(call, words), last and step.error
                 )
+                action: list[Cell] = [None, None, None]
+                if not is_attachment(call):
+                    shown = call_action(call, words), call_arguments(call, words)
+                    action = [*map(text, shown), call_outcome(call, words)]
                 yield [
                     *about,
                     text(words.source(call.source)),
-                    text(call_action(call, words)),
-                    text(call_arguments(call, words)),
-                    call_outcome(call, words),
+                    *action,
                     text(reply),
                     call.started_at,
                     _seconds(call.started_at, call.ended_at),

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from artemis_builtins.report.cleaning import Cleaner
 from artemis_builtins.report.evidence import EvidenceBlocks
@@ -22,22 +22,22 @@ def folder_of(task: Task) -> str:
 
 
 def placed_files(
-    task: Task, evidence: EvidenceBlocks, contributed: Sequence[Section], clean: Cleaner
+    folder: str, evidence: EvidenceBlocks, contributed: Sequence[Section], clean: Cleaner
 ) -> dict[str, ReportFile]:
-    folder, files = folder_of(task), {}
-    pictures: dict[tuple[Path, Source], str] = {}
+    files = {}
+    pictures: dict[tuple[str, Source], str] = {}
     for file in evidence.stored.values():
         name = clean.text(file.name)
-        place = f"{folder}/{file.id.rpartition('-')[2]}-{_file_name(name, file.path.suffix)}"
+        place = f"{folder}/{file.id.rpartition('-')[2]}-{_file_name(name, file.path)}"
         if file.kind == "image":
-            place = pictures.setdefault((file.path, file.source), place)
+            place = pictures.setdefault((str(file.path), file.source), place)
         fault = evidence.fault(file).format(name=name)
         files[file.id] = ReportFile(name, file.path, place, file, fault)
     for block in shown_files(contributed):
         known = files.get(block.evidence_id)
         if not (known and known.path == block.path) and str(block.path) not in files:
             name = block.name if isinstance(block, FileRef) else clean.text(block.path.name)
-            place = f"{folder}/x{len(files) + 1}-{_file_name(name, block.path.suffix)}"
+            place = f"{folder}/x{len(files) + 1}-{_file_name(name, block.path)}"
             files[str(block.path)] = ReportFile(name, block.path, place)
     return files
 
@@ -49,10 +49,12 @@ def shown_files(sections: Sequence[Section]) -> Iterator[Image | FileRef]:
             yield from (part for part in parts if isinstance(part, Image | FileRef))
 
 
-def _file_name(name: str, usual_suffix: str) -> str:
-    name = PurePosixPath(name).name
-    suffix = _SUFFIX.search(name) or _SUFFIX.search(usual_suffix)
-    return _portable(_SUFFIX.sub("", name)) + (suffix[0] if suffix else "")
+def _file_name(name: str, stored: Path) -> str:
+    name = name.rstrip("/").rpartition("/")[2]
+    if suffix := _SUFFIX.search(name):
+        return _portable(name[: suffix.start()]) + suffix[0]
+    suffix = _SUFFIX.search(stored.name)
+    return _portable(name) + (suffix[0] if suffix else "")
 
 
 def _portable(text: str) -> str:

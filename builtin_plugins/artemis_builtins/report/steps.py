@@ -1,7 +1,7 @@
 """The timeline of one task."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import filterfalse, groupby
 
 from artemis_builtins.report.calls import (
     call_action,
@@ -9,6 +9,7 @@ from artemis_builtins.report.calls import (
     call_outcome,
     call_output,
     call_reply,
+    is_attachment,
 )
 from artemis_builtins.report.evidence import EvidenceBlocks
 from artemis_builtins.report.wording import Wording, duration, joined, lines
@@ -36,31 +37,75 @@ class StepBlocks:
         self._evidence = evidence
         self._words = words
 
-    def of(self, step: Step) -> Iterator[Block]:
+    def all(self, steps: Sequence[Step]) -> Iterator[Block]:
+        if any(not is_attachment(call) for step in steps for call in step.calls):
+            for step in steps:
+                yield from self._in_full(step)
+            return
+        # Another runner's steps have no calls to show, so most need no more than a row.
+        yield self._overview(steps)
+        for step in steps:
+            if step.calls or step.error:
+                yield self._heading(step)
+                if step.error:
+                    yield Text(step.error, "code")
+                yield from self._attachments(step)
+
+    def _overview(self, steps: Sequence[Step]) -> Table:
+        label, _ = self._words.label, self._words.gettext
+        done = label("step", "done")
+        rows: list[Sequence[str | Label]] = [
+            (
+                str(step.number),
+                step.name,
+                done
+                if step.status == "done"
+                else Label(label("step", step.status), _STEP_TONES.get(step.status, "muted")),
+                duration(step.started_at, step.ended_at),
+            )
+            for step in steps
+        ]
+        return Table((_("Step"), _("Name"), _("Result"), _("Duration")), rows, (8, 62, 17, 13))
+
+    def _heading(self, step: Step) -> Text:
+        number = self._words.gettext("Step {number}").format(number=step.number)
+        tone = _STEP_TONES.get(step.status, "plain")
+        return Text(joined(number, step.name), "heading", tone, step.number)
+
+    def _attachments(self, step: Step) -> Iterator[Block]:
+        for call in filter(is_attachment, step.calls):
+            if call.error:
+                yield Missing(call.error.message)
+            for file in call.evidence:
+                yield from self._evidence.blocks(file, excerpt=True)
+
+    def _in_full(self, step: Step) -> Iterator[Block]:
         words, _ = self._words, self._words.gettext
-        tone = _STEP_TONES.get(step.status)
-        number = _("Step {number}").format(number=step.number)
-        yield Text(joined(number, step.name), "heading", tone or "plain", step.number)
+        tone, calls = _STEP_TONES.get(step.status), [*filterfalse(is_attachment, step.calls)]
+        yield self._heading(step)
         state = words.label("step", step.status)
         took = step.ended_at and duration(step.started_at, step.ended_at)
         overview = joined(words.source(step.source), state, took)
         yield Text(lines(overview, step.error), tone=tone or "muted")
-        if step.calls:
+        if calls:
             yield Table(
                 [_("Source"), _("Action"), _("Result"), _("Duration")],
-                [self._row(list(calls)) for _key, calls in groupby(step.calls, _repeat_key)],
+                [self._row(list(repeats)) for _key, repeats in groupby(calls, _repeat_key)],
                 widths=(9.5, 36, 44.5, 10),
             )
+            yield from self._pictures(step)
+            yield from self._outputs(step, calls)
+        yield from self._attachments(step)
+
+    def _pictures(self, step: Step) -> Iterator[Block]:
+        _ = self._words.gettext
+        before: Image | Missing = Missing(_("Before: no earlier picture of this view."), usual=True)
+        if step.before:
+            before = self._evidence.picture(step.before, _("Before"))
         if step.before or step.after:
-            before: Image | Missing = Missing(
-                _("Before: no earlier picture of this view."), usual=True
-            )
-            if step.before:
-                before = self._evidence.picture(step.before, _("Before"))
             yield BeforeAfter(before, self._picture(step.after, _("After")))
         elif step.source and is_visual(step.source):
             yield Missing(_("No before or after picture was captured."))
-        yield from self._outputs(step)
 
     def _row(self, repeats: Sequence[Call]) -> list[str | Label]:
         words, call = self._words, repeats[-1]
@@ -78,10 +123,10 @@ class StepBlocks:
             return Missing(reason.format(name=role))
         return self._evidence.picture(file, role)
 
-    def _outputs(self, step: Step) -> Iterator[Block]:
+    def _outputs(self, step: Step, calls: Sequence[Call]) -> Iterator[Block]:
         paired = {file.id for file in (step.before, step.after) if file}
         folded = 0
-        for call in step.calls:
+        for call in calls:
             visual = is_visual(call)
             if output := call_output(call, self._words):
                 yield Text(output, "code")

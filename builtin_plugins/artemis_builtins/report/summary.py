@@ -4,8 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
-from artemis_builtins.report.wording import STANDINGS, Wording, duration, joined, lines, moment
+from artemis_builtins.report.wording import (
+    HOST_MODES,
+    Wording,
+    duration,
+    joined,
+    lines,
+    moment,
+)
 from artemis_hookspecs import (
+    STANDINGS,
     Batch,
     Block,
     Chart,
@@ -60,6 +68,8 @@ def batch_summary(batch: Batch, tasks: Sequence[Task], words: Wording) -> Iterat
         _("Duration"): duration(started, ended if finished else None),
         _("Batch ID"): batch.id,
     }
+    if not (modes := dict.fromkeys(task.mode for task in tasks)).keys() <= set(HOST_MODES):
+        facts[_("Run by")] = ", ".join(words.label("mode", mode) for mode in modes)
     overview: list[Block] = [
         _headline(batch, tasks, words),
         Text(passes.format(passed=batch.counts.get("passed", 0), total=batch.total)),
@@ -125,13 +135,12 @@ def _headline(batch: Batch, tasks: Sequence[Task], words: Wording) -> Text:
 
 
 def _row(task: Task, batch: Batch, words: Wording) -> list[str | Label]:
-    _ = words.gettext
-    overruled = _("A person's re-verification decides this. The machine verdict: {verdict}.")
-    reason = lines(
-        task.conclusion != task.verdict and overruled.format(verdict=words.verdict(task.verdict)),
-        _never_ran(task, batch) and _("It never ran."),
-        words.shortened(task.reason, _REASON_LENGTH),
-    )
+    _, reason = words.gettext, words.shortened(task.reason, _REASON_LENGTH)
+    if _never_ran(task, batch):
+        reason = lines(_("It never ran."), reason)
+    if task.conclusion != task.verdict:
+        overruled = _("A person's re-verification decides this. The machine verdict: {verdict}.")
+        reason = lines(overruled.format(verdict=words.verdict(task.verdict)), reason)
     return [
         _link(task, words),
         words.standing(task),

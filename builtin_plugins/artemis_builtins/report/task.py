@@ -8,9 +8,12 @@ from attrs import evolve
 
 from artemis_builtins.report.evidence import EvidenceBlocks
 from artemis_builtins.report.steps import StepBlocks
-from artemis_builtins.report.wording import Wording, duration, joined, lines, moment
+from artemis_builtins.report.wording import HOST_MODES, Wording, duration, joined, lines, moment
 from artemis_hookspecs import (
     Block,
+    Case,
+    Check,
+    Evidence,
     Facts,
     Label,
     Missing,
@@ -65,11 +68,11 @@ class TaskSections:
             _("Task ID"): task.id,
         }
         yield Facts({name: value for name, value in items.items() if value})
-        if task.verdict != "passed" and all(check.outcome != "failed" for check in task.checks):
+        if task.verdict != "passed" and not self._failed_checks_with_pictures():
             yield from self._picture_of_failed_step()
 
     def _picture_of_failed_step(self) -> Iterator[Block]:
-        """With no failed check to show, the last that the failed step saw."""
+        """With no picture of a failed check to show, the last that the failed step saw."""
         words, failed = self._words, [it for it in self._task.steps if it.status == "failed"]
         for step in failed[-1:]:
             seen = (file for call in step.calls for file in call.evidence if file.kind == "image")
@@ -82,7 +85,7 @@ class TaskSections:
         words, _ = self._words, self._words.gettext
         if history := self._task.reverifications:
             yield Table(
-                [_("Time"), _("Reviewer"), _("Result"), _("Note")],
+                [_("Time"), _("Re-verified by"), _("Result"), _("Note")],
                 [[moment(it.at), it.by, words.verdict(it.verdict), it.note] for it in history],
                 widths=(26, 16, 13, 45),
             )
@@ -102,7 +105,7 @@ class TaskSections:
             ]
             rows.append(
                 [
-                    lines(check.description, check.detail),
+                    lines(words.check(check), check.detail),
                     words.verdict(check.outcome),
                     words.source(check.source),
                     lines(*cited) or Label(_("No evidence cited"), "warning"),
@@ -110,17 +113,15 @@ class TaskSections:
             )
         headers = [_("Check"), _("Result"), _("Source"), _("Evidence")]
         yield Table(headers, rows, widths=(34, 11.5, 9.5, 45))
-        yield from self._pictures_of_failures()
+        # What a reader wants first, and would otherwise find pages later.
+        for check, file in self._failed_checks_with_pictures():
+            yield self._evidence.picture(file, joined(words.verdict("failed"), check.description))
 
-    def _pictures_of_failures(self) -> Iterator[Block]:
-        """What a reader wants first, and would otherwise find pages later."""
+    def _failed_checks_with_pictures(self) -> list[tuple[Check, Evidence]]:
         failed = [check for check in self._task.checks if check.outcome == "failed"]
         cited = {reference: check for check in failed for reference in check.evidence}
-        for call in self._task.calls:
-            for file in call.evidence:
-                if file.kind == "image" and file.id in cited:
-                    about = joined(self._words.verdict("failed"), cited[file.id].description)
-                    yield self._evidence.picture(file, about)
+        files = self._evidence.stored.values() if cited else ()
+        return [(cited[it.id], it) for it in files if it.kind == "image" and it.id in cited]
 
     def _references(self) -> dict[str, str]:
         """Where a reader finds each cited call and file."""
@@ -131,8 +132,8 @@ class TaskSections:
             (_("Recordings"), self._evidence.stored[it.evidence_id]) for it in self._task.segments
         ]
         for step in self._task.steps:
-            place = _("Step {number}").format(number=step.number)
             for call in step.calls:
+                place = _("Step {number}").format(number=step.number)
                 files += [(place, file) for file in call.evidence]
                 if call.id in cited:
                     references[call.id] = joined(place, f"{call.package}.{call.tool}", call.id)
@@ -144,8 +145,10 @@ class TaskSections:
 
     def _case(self) -> Iterator[Block]:
         task, case, _ = self._task, self._task.case, self._words.gettext
+        own = task.mode in HOST_MODES
         items = {
-            _("Mode"): self._words.label("mode", task.mode),
+            _("Mode") if own else _("Run by"): self._words.label("mode", task.mode),
+            _("Read from"): "" if own else case.origin,
             _("Device"): case.device,
             _("Pinned packages"): lines(
                 *(joined(f"{pin.id} {pin.version}", pin.digest[:12]) for pin in task.pins)
@@ -155,13 +158,18 @@ class TaskSections:
             items[_("Preconditions")] = case.original.preconditions
             items[_("Test steps")] = case.original.steps
             items[_("Expected result")] = case.original.expected
-        yield Facts({name: value for name, value in items.items() if value})
-        if case.prompt:
-            yield Text(_("Prompt"), "heading")
+        facts = {name: value for name, value in items.items() if value}
+        for name, value in case.labels.items():
+            facts[f"{name} " if name in facts else name] = str(value)
+        yield Facts(facts)
+        written_as_prompt = _prompt_is_script(case) if case.steps else task.mode == "script"
+        if case.prompt and not written_as_prompt:
+            yield Text(_("Prompt") if own else _("Description"), "heading")
             yield Text(case.prompt, "markdown")
-        if case.steps:
+        if case.steps or written_as_prompt:
             yield Text(self._words.label("mode", "script"), "heading")
-            yield Text(lines(*(f"- {_in_one_line(step)}" for step in case.steps)), "code")
+            steps = (f"- {_in_one_line(step)}" for step in case.steps)
+            yield Text(case.prompt if written_as_prompt else lines(*steps), "code")
 
     def _warnings(self) -> Iterator[Block]:
         _ = self._words.gettext
@@ -175,11 +183,12 @@ class TaskSections:
 
     def _steps(self) -> Iterator[Block]:
         task, _ = self._task, self._words.gettext
-        if not task.steps:
-            yield Missing(_("No step was recorded.") if task.started_at else _("It has not run."))
-        steps = StepBlocks(self._evidence, self._words)
-        for step in task.steps:
-            yield from steps.of(step)
+        if task.steps:
+            yield from StepBlocks(self._evidence, self._words).all(task.steps)
+        elif not task.started_at:
+            yield Missing(_("It has not run."))
+        elif task.mode in HOST_MODES:
+            yield Missing(_("No step was recorded."))
 
     def _recordings(self) -> Iterator[Block]:
         words, _ = self._words, self._words.gettext
@@ -195,10 +204,28 @@ class TaskSections:
             )
 
     def _files(self) -> Iterator[Block]:
-        for file in self._task.files:
-            # A tool's own log is long and seldom matters, unless a check rests on it.
-            wanted = file.kind != "log" or file.id in self._evidence.cited
+        task = self._task
+        for file in task.files:
+            cited = file.id in self._evidence.cited
+            if file.source.kind == task.mode:
+                # Another runner's record and output tell why a test did not pass.
+                wanted = task.verdict != "passed" or not (cited or file.kind == "log")
+            else:
+                # A tool's own log is long and seldom matters, unless a check rests on it.
+                wanted = cited or file.kind != "log"
             yield from self._evidence.blocks(file, excerpt=wanted)
+
+
+def _prompt_is_script(case: Case) -> bool:
+    """A sheet has its script in the prompt's cell; a case file may have a prompt beside it."""
+    try:
+        written = yaml.compose(case.prompt, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        return False
+    if isinstance(written, yaml.MappingNode):
+        written = next((value for key, value in written.value if key.value == "steps"), None)
+    steps = written.value if isinstance(written, yaml.SequenceNode) else []
+    return sum(isinstance(step, yaml.MappingNode) for step in steps) == len(case.steps)
 
 
 def _in_one_line(step: object) -> str:

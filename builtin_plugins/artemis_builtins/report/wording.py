@@ -1,39 +1,21 @@
 """Stored values in the reader's language."""
 
-from collections.abc import Mapping
 from datetime import datetime
 from functools import cache, partial
+from typing import get_args
 
-from artemis_hookspecs import Gap, Label, Messages, Source, Task, Tone
+from artemis_hookspecs import N_, STANDINGS, Check, Gap, Judgement, Label, Messages, Source, Task
 
-# The keys of `Batch.counts`, in the order in which they need a reader's attention.
-STANDINGS: Mapping[str, Tone] = {
-    "failed": "bad",
-    "error": "bad",
-    "interrupted": "warning",
-    "blocked": "warning",
-    "unverified": "warning",
-    "completed": "warning",
-    "cancelled": "muted",
-    "running": "muted",
-    "paused": "muted",
-    "queued": "muted",
-    "passed": "good",
-    "skipped": "muted",
-}
-
-
-def standing(task: Task) -> str:
-    """The key under which `Batch.counts` counts a task."""
-    return task.conclusion or ("error" if task.status == "failed" else task.status)
+HOST_MODES = ("script", "flash", "pro", "explore")
+_RECORDED = N_("The result that {runner} recorded")
 
 
 def joined(*parts: object) -> str:
-    return " · ".join(str(part) for part in parts if part)
+    return " · ".join([str(part) for part in parts if part])
 
 
 def lines(*parts: object) -> str:
-    return "\n".join(str(part) for part in parts if part)
+    return "\n".join([str(part) for part in parts if part])
 
 
 def moment(time: datetime | None) -> str:
@@ -58,16 +40,26 @@ class Wording:
         self.gettext = cache(self.translations.gettext)
         self.ngettext = self.translations.ngettext
         self.label = cache(partial(messages.label, language=self.language))
+        self._standings = {it: Label(self.label("count", it), STANDINGS[it]) for it in STANDINGS}
+        self._verdicts = {
+            it: Label(self.label("verdict", it), STANDINGS[it] if it else "muted")
+            for it in (*get_args(Judgement), None)
+        }
 
     def verdict(self, value: str | None) -> Label:
-        return Label(self.label("verdict", value), STANDINGS[value] if value else "muted")
+        return self._verdicts[value]
 
     def standing(self, task: Task) -> Label:
-        key = standing(task)
-        return Label(self.label("count", key), STANDINGS[key])
+        return self._standings[task.standing]
 
     def source(self, source: Source | None) -> str:
         return self.label("source", source.kind) if source else ""
+
+    def check(self, check: Check) -> str:
+        """Its description. Only the one that the host wrote for another runner is translated."""
+        if check.description != _RECORDED.format(runner=check.source.kind):
+            return check.description
+        return self.gettext(_RECORDED).format(runner=self.source(check.source))
 
     def no_video(self, gap: Gap) -> str:
         """A recorder gives a phrase from its catalog, and perhaps a cause after a colon."""

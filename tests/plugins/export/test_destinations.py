@@ -47,15 +47,16 @@ def test_a_folder_is_replaced_but_no_file_of_anyone_elses_is_lost(stage):
     exported(stage, stage.run(lambda _run: None), "html", "site")
     assert not (folder / "cases").exists()
     exported(stage, stage.tasks[0], "html", "site")
-    assert [path.name for path in (folder / "cases").iterdir()] == ["TC-1"]
+    [shelf] = (folder / "cases").iterdir()
+    assert all(stage.tasks[0].id in path.name for path in shelf.iterdir())
     assert (folder / "notes.txt").read_text() == "mine"
 
-    (folder / "cases" / "TC-1" / "mine.png").touch()
+    (shelf / "mine.png").touch()
     (other := folder.with_name("other")).mkdir()
     (other / "index.html").write_text("mine")
     before = contents(folder.parent)
     for name, cause in [
-        ("site", "cases/TC-1/mine.png is not from an earlier export"),
+        ("site", f"cases/{shelf.name}/mine.png is not from an earlier export"),
         ("other", "index.html is not from an earlier export"),
         ("site/notes.txt", "it is a file"),
     ]:

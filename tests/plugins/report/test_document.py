@@ -4,20 +4,26 @@ from pathlib import Path
 import pytest
 from attrs import evolve
 
+from artemis_builtins import recording
 from artemis_hookspecs import (
     BeforeAfter,
     CallError,
+    Case,
     Chart,
     Check,
     Facts,
     FileRef,
     Gap,
     Image,
+    Journal,
     Missing,
     OriginalCase,
     PluginError,
     Receipt,
     Reports,
+    Result,
+    ResultFile,
+    ResultStep,
     Section,
     Segment,
     Source,
@@ -93,6 +99,61 @@ def test_a_script_is_shown_whole_even_if_it_never_ran(stage):
     case = stage.case(None, steps=[{"type": "你好"}, {"click": {"name": "007"}}])
     script = sections(stage, stage.host.tasks.enqueue(case))["case"][-1]
     assert script == Text("- {type: 你好}\n- {click: {name: '007'}}", "code")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "shown"),
+    [
+        ("- wait: 0  # a sheet's cell", ["- wait: 0  # a sheet's cell"]),
+        ("steps:\n- wait: 0", ["steps:\n- wait: 0"]),
+        ("- Wait a moment", ["- Wait a moment", "- {wait: 0}"]),
+    ],
+)
+def test_a_script_that_was_written_as_the_prompt_is_shown_once(stage, prompt, shown):
+    task = stage.host.tasks.enqueue(stage.case(None, prompt=prompt, steps=[{"wait": 0}]))
+    texts = only(Text, sections(stage, task)["case"])
+    assert [text.text for text in texts if text.style != "heading"] == shown
+
+
+def test_another_runners_task_names_it_and_has_its_steps_as_rows(stage):
+    now, shot = datetime.now(UTC), ResultFile("shot", "image/png", picture())
+    lost = ResultFile("page.html", "text/html", None, "it is not in the folder")
+    steps = [
+        ResultStep("Open\0", now, now),
+        ResultStep("Pay", now, now, "failed", "No", [shot, lost]),
+    ]
+    result = Result(
+        case=Case("shop.pay", "Pays", labels={"suite": "Shop"}, origin="1-result.json"),
+        runner="allure",
+        ending="failed",
+        record=ResultFile("result.json", "application/json", b"{}"),
+        started_at=now,
+        ended_at=now,
+        steps=steps,
+    )
+    batch = stage.host.get(Journal).store([result])
+    [task], report = stage.host.tasks.list(), stage.host.get(Reports).build(batch.id)
+    assert only(Facts, report.summary[0].blocks)[0].items["Run by"] == "Allure"
+    shown = sections(stage, task, "zh")
+    facts = {"执行框架": "Allure", "来源文件": "1-result.json", "suite": "Shop"}
+    assert shown["case"] == [Facts(facts)]
+    assert cells(shown["checks"][0])[0][:3] == ["Allure 记录的结果", "不通过", "Allure"]
+    rows, _heading, error, image, missing = shown["steps"]
+    assert [row[1] for row in cells(rows)] == ["Open<U+0000>", "Pay"]
+    assert (error.text, image.path) == ("No", only(Image, shown["result"])[0].path)
+    assert "it is not in the folder" in missing.reason
+
+
+def test_a_batchs_added_section_follows_its_summary_and_holds_no_file(tmp_path):
+    blocks = [Text("a\0")]
+    extra = plugin("extra", artemis_batch_sections=lambda: [Section("cases", "Mine", blocks)])
+    with staged(tmp_path, extra) as stage:
+        batch, _tasks = stage.batch(print, ran=0)
+        _summary, added, _cases = stage.host.get(Reports).build(batch.id).summary
+        assert added == Section("added-cases", "Mine", [Text("a<U+0000>")])
+        blocks.append(FileRef("Here", Path(__file__)))
+        with pytest.raises(PluginError, match=r"plugin 'extra'.*no picture or file"):
+            stage.host.get(Reports).build(batch.id)
 
 
 def test_the_case_its_pins_and_warnings_are_shown(stage):
@@ -198,6 +259,19 @@ def test_video_is_referred_to_and_its_gaps_are_explained(stage, tmp_path):
     assert gap.reason.endswith("the disk was full")
 
 
+def test_a_gaps_reason_is_translated_by_the_catalog_of_whoever_gave_it(tmp_path):
+    def play(run):
+        add_video(run, stage.click(), b"video")
+        stage.click()
+
+    catalog = Path(recording.__file__).with_name("locale")
+    with staged(tmp_path, plugin("extra", artemis_catalogs=lambda: [catalog])) as stage:
+        [chapter] = stage.host.get(Reports).build(stage.run(play).id, "zh").tasks()
+    [gap] = [block for it in chapter.sections if it.id == "recordings" for block in it.blocks][1:]
+    for missing in (gap, chapter.video[chapter.record.calls[1].id]):
+        assert "编码" in missing.reason
+
+
 def test_a_batch_puts_failures_first_and_counts_as_the_host_does(stage):
     outcomes = ["passed", "unverified", "failed", "passed"]
     batch, _tasks = stage.batch(*map(stage.ending, outcomes), lambda _run: 1 / 0)
@@ -231,7 +305,7 @@ def test_deleting_the_failure_does_not_make_a_batch_pass(stage):
     assert note == "1 more task was deleted, so this report is incomplete."
 
 
-def test_a_batch_is_read_one_task_at_a_time(tmp_path):
+def test_a_batch_is_drawn_one_task_at_a_time(tmp_path):
     read = []
     with staged(tmp_path, contributing(lambda task: read.append(task.case_id))) as stage:
         batch, _tasks = stage.batch(None, None, ran=0)

@@ -1,0 +1,94 @@
+"""What changed between two batches."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from attrs import frozen
+
+from artemis_builtins.history.runs import FAILING, CaseKey, by_case
+from artemis_hookspecs import STANDINGS, Batch, Standing, TaskFilter, Tasks
+
+_URGENCY = {key: rank for rank, key in enumerate(STANDINGS)}
+
+
+@frozen
+class CaseChange:
+    """`before` and `now` are keys of `Batch.counts`, or None where a batch lacks the case."""
+
+    case_id: str
+    title: str
+    before: str | None
+    before_task_id: str | None
+    now: str | None
+    task_id: str | None
+
+
+@frozen
+class Comparison:
+    """`unconfirmed` cases failed before, or passed and are still there, and now did neither.
+
+    `absent` counts those that only the earlier batch has and that did not fail in it, and `other`
+    those that neither passed nor failed in either.
+    """
+
+    earlier: Batch
+    later: Batch
+    newly_failing: Sequence[CaseChange]
+    still_failing: Sequence[CaseChange]
+    unconfirmed: Sequence[CaseChange]
+    fixed: Sequence[CaseChange]
+    passing: int
+    absent: int
+    other: int
+
+
+def compare(tasks: Tasks, earlier: Batch, later: Batch) -> Comparison:
+    before, now = (_results(tasks, batch) for batch in (earlier, later))
+    kinds = defaultdict(list)
+    for case in now | before:
+        kinds[_kind(_place(before.get(case))[0], _place(now.get(case))[0])].append(case)
+
+    def changes(kind: str) -> list[CaseChange]:
+        return [
+            CaseChange(*it, *_place(before.get(it)), *_place(now.get(it))) for it in kinds[kind]
+        ]
+
+    return Comparison(
+        earlier,
+        later,
+        newly_failing=changes("newly_failing"),
+        still_failing=changes("still_failing"),
+        unconfirmed=changes("unconfirmed"),
+        fixed=changes("fixed"),
+        passing=len(kinds["passing"]),
+        absent=len(kinds["absent"]),
+        other=len(kinds["other"]),
+    )
+
+
+def baseline(cases: Collection[CaseKey], earlier: Iterable[Standing]) -> str | None:
+    """The latest batch with half of these cases, so not a rerun of a few; else that with most."""
+    met = dict.fromkeys((it.batch_id, (it.case_id, it.title)) for it in earlier if it.batch_id)
+    shared = Counter(batch_id for batch_id, case in met if case in cases)
+    fitting = (batch_id for batch_id, count in shared.items() if 2 * count >= len(cases))
+    return next(fitting, max(shared, key=shared.__getitem__, default=None))
+
+
+def _results(tasks: Tasks, batch: Batch) -> dict[CaseKey, Standing]:
+    """Each case's worst round, as that is what keeps a batch from passing."""
+    runs = reversed(tasks.standings(TaskFilter(batch_id=batch.id)))
+    return {case: min(its, key=lambda it: _URGENCY[it.key]) for case, its in by_case(runs).items()}
+
+
+def _kind(before: str | None, now: str | None) -> str:
+    if now in FAILING:
+        return "still_failing" if before in FAILING else "newly_failing"
+    if now == "passed":
+        return "fixed" if before in FAILING else "passing"
+    if before in FAILING or (before == "passed" and now):
+        return "unconfirmed"
+    return "other" if now else "absent"
+
+
+def _place(run: Standing | None) -> tuple[str | None, str | None]:
+    return (run.key, run.task_id) if run else (None, None)
