@@ -65,6 +65,7 @@ def operations(host: HostAPI) -> list[Operation]:
                 "language": {"type": "string", "default": "en"},
                 "offset": _NUMBER | {"description": "Steps to leave out at the start."},
             },
+            role="viewer",
         ),
         Operation(
             "GET",
@@ -76,6 +77,9 @@ def operations(host: HostAPI) -> list[Operation]:
                 "resource": {"type": "string", "default": "desktop:local"},
                 "time": _NUMBER | {"description": "Milliseconds from the task's start."},
             },
+            role="viewer",
         ),
-        Operation("GET", "/api/video/{evidence_id}", "Play a stored video", video, bytes),
+        Operation(
+            "GET", "/api/video/{evidence_id}", "Play a stored video", video, bytes, role="viewer"
+        ),
     ]

@@ -10,7 +10,15 @@ from artemis_builtins.player.steps import timeline_of
 from artemis_hookspecs import Gap, HostAPI, Messages, Segment, TaskRecord, to_plain
 
 _HERE = Path(__file__).parent
-_ASSETS = ("video-replay.css", "report-page.css", "video-replay.js", "report-page.js")
+_ASSETS = (
+    "video-replay.css",
+    "report-page.css",
+    "replay-basics.js",
+    "replay-picture.js",
+    "replay-timeline.js",
+    "video-replay.js",
+    "report-page.js",
+)
 
 
 class OfflinePlayer:

@@ -100,7 +100,11 @@ def _shows(segment: Segment, view: View | None) -> bool:
 
 
 def _marks(lanes: Lanes, calls: Sequence[Call], until: int) -> Iterator[Mark]:
-    aimed = [(call, file) for call in calls if (file := next(filter(_ends, call.evidence), None))]
+    aimed = [
+        (call, file)
+        for call in calls
+        if (file := next((f for f in call.evidence if f.points), None))
+    ]
     starts = [lanes.ms(call.started_at) for call, _ in aimed]
     for (call, file), start, end in zip(aimed, starts, [*starts[1:], until + 1], strict=False):
         assert file.view
@@ -108,22 +112,9 @@ def _marks(lanes: Lanes, calls: Sequence[Call], until: int) -> Iterator[Mark]:
             if span.start >= end:
                 break
             if segment and _shows(segment, file.view):
-                points = [_placed(point, file.view, segment) for point in _ends(file)]
+                points = [_placed(point, file.view, segment) for point in file.points]
                 if all(0 <= fraction <= 1 for point in points for fraction in point):
                     yield Mark(max(start, span.start), min(end, span.end), points)
-
-
-def _ends(file: Evidence) -> list[Sequence[float]]:
-    """Only a pair of numbers under a key that the contract names is a position."""
-    ends = [file.metadata.get("point"), file.metadata.get("to")]
-    if not (file.view and file.view.width and file.view.height and _is_point(ends[0])):
-        return []
-    return [end for end in ends if end and _is_point(end)]
-
-
-def _is_point(value: object) -> bool:
-    pair = isinstance(value, list | tuple) and len(value) == 2 and value
-    return bool(pair and all(type(n) in (int, float) and abs(n) < 10**6 for n in pair))
 
 
 def _placed(point: Sequence[float], view: View, segment: Segment) -> list[float]:

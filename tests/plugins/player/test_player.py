@@ -254,7 +254,7 @@ def test_it_fits_beside_the_review_panels_in_both_layouts(
     browser, filmed, viewport, locale, scheme
 ):
     with watching(browser, filmed, viewport=viewport, locale=locale, color_scheme=scheme) as player:
-        page = player.page
+        page, replay = player.page, player.page.locator("#replay")
         for toggle in page.locator(".panel-toggle").all():
             toggle.click()
         player.choose(3)
@@ -270,6 +270,7 @@ def test_it_fits_beside_the_review_panels_in_both_layouts(
                     <= frame["x"] + frame["width"] + 1
                 )
                 assert box["y"] + box["height"] <= frame["y"] + frame["height"]
+            assert viewport is NARROW or frame["width"] > 0.44 * replay.bounding_box()["width"]
             assert not overflows(page)
             assert serious_violations(page) == []
             page.locator("#cinema").click()
@@ -299,3 +300,4 @@ def test_an_exported_report_plays_from_disk_without_a_request(browser, filmed, t
         page.locator("#step-4 h3 a").click()
         expect(player.part("gap")).to_have_text("无录像：此步骤未使用被录制的来源")
         expect(player.part("gap")).to_be_visible()
+        assert "任务已暂停" in page.locator("body").inner_text()

@@ -1,5 +1,8 @@
 // Ties <video-replay> to the console's task page: its steps, its live updates and its server.
 
+import "./replay-basics.js";
+import "./replay-picture.js";
+import "./replay-timeline.js";
 import "./video-replay.js";
 
 const POLL_MS = 700;
