@@ -99,6 +99,8 @@ def main(folder: Path, size: str) -> None:
             *("Xvfb", "-displayfd", "1", "-screen", "0", f"{size}x24", "-dpi", "96"),
             # Without repeat (-r), a key whose release is late on a busy machine types once.
             *("-auth", str(authority), "-nolisten", "tcp", "-noreset", "-r", "-s", "0"),
+            # White, because a black desktop would be taken for a capture that has failed.
+            "-wr",
         )
         write_authority(authority, number, cookie)
         variables["DISPLAY"] = f":{number}"

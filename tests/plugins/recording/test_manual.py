@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from tests.support.panel import coded
-from tests.support.video import Studio, account, frames
+from tests.support.video import Studio, account, frames, warnings
 
 MANUAL = (Path(__file__).parents[3] / "docs/recording.md").read_text("utf-8")
 
@@ -23,10 +23,23 @@ def test_the_first_case_records_a_real_application(artemis, open_host, tmp_path)
     tasks = open_host().tasks
     task = tasks.get(tasks.list()[0].id)
     (segment,) = task.segments
-    *_, (_, last) = frames(segment)
+    (_, first), *_, (_, last) = frames(segment)
     assert (task.verdict, task.gaps, segment.details["fps"]) == ("passed", (), 10)
     assert task.checks[0].video
-    assert min(last.to_image().getpixel((640, 400))) > 200
+    assert min(first.to_image().convert("L").getextrema()) > 200
+    assert min(last.to_image().convert("L").getextrema()) < 100
+
+
+def test_its_check_is_unverified_when_the_bitrate_leaves_a_gap(artemis, open_host, tmp_path):
+    starved = example("yaml").replace("recording.fps: 10", "recording.bitrate_kbps: 1")
+    (tmp_path / "note.yaml").write_text(starved, encoding="utf-8")
+    artemis("plugin", "enable", "cua-driver")
+
+    (task,) = artemis.json("run", "note.yaml", "--record", exit=1)["tasks"]
+
+    assert task["verdict"] == "unverified"
+    assert "more than the bitrate allows" in task["reason"]
+    assert warnings(open_host().tasks.get(task["id"])) == []
 
 
 def test_the_documented_settings_are_the_real_ones(host):
