@@ -23,7 +23,7 @@ def _every_second_round_under_load(request):
 @pytest.mark.usefixtures("_every_second_round_under_load")
 def test_the_right_examples_pass_and_the_wrong_ones_fail(artemis):
     artemis("plugin", "enable", "cua-driver")
-    tasks = artemis.json("run", *EXAMPLES, exit=1)["tasks"]
+    tasks = artemis.json("run", *EXAMPLES, "--jobs", "2", exit=1)["tasks"]
     assert {task["case_id"]: task["verdict"] for task in tasks} == {
         "CALC-1": "passed",
         "EDIT-1": "passed",
@@ -32,3 +32,5 @@ def test_the_right_examples_pass_and_the_wrong_ones_fail(artemis):
         "WRONG-2": "failed",
     }, [task["reason"] for task in tasks]
     assert all("step 3" in task["reason"] for task in tasks if task["verdict"] == "failed")
+    first, second = sorted(tasks, key=lambda task: task["started_at"])[:2]
+    assert second["started_at"] < first["ended_at"]

@@ -1,9 +1,6 @@
 """Why a phone's video has a gap. The player translates what comes before any `: `."""
 
-
-def N_(message: str) -> str:
-    return message
-
+from artemis_hookspecs import N_
 
 TIME_LIMIT = N_("screenrecord was restarted at its time limit")
 TURNED = N_("screenrecord was restarted because the screen turned")

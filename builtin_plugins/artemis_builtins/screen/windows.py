@@ -2,10 +2,7 @@
 
 import re
 
-
-def N_(message: str) -> str:
-    return message
-
+from artemis_hookspecs import N_
 
 NO_WINDOW_YET = N_("no window had been used yet")
 WINDOW_HIDDEN = N_("the window was closed or minimized")

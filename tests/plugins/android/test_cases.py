@@ -53,6 +53,15 @@ def test_a_script_never_passes_on_what_the_phone_does_not_show(host, device):
     assert ending(no_error)[0] == "unverified"
 
 
+def test_a_case_that_names_no_device_runs_on_the_phone(host, device):
+    for package in ("android", "cua-driver"):
+        host.packages.enable(package)
+
+    task = host.tasks.run(Case("A", "A", steps=[{"expect": "Home screen"}], settings=QUICK))
+
+    assert (task.verdict, task.checks[0].source.kind) == ("passed", "android")
+
+
 def test_one_task_moves_between_http_desktop_phone_and_files(artemis, host, device, examples):
     (artemis.cwd / "order.yaml").write_text(examples("yaml")[1], encoding="utf-8")
     for package in ("android", "cua-driver", "files", "http"):
