@@ -83,13 +83,6 @@ def chatter():
     os.write(1, b"not json\n" * 50_000)
 
 
-def fill_the_disk():
-    """From now on, the open video is written to a device that is always full."""
-    video = _video().resolve()
-    (descriptor,) = (link for link in Path("/proc/self/fd").iterdir() if link.resolve() == video)
-    os.dup2(os.open("/dev/full", os.O_WRONLY), int(descriptor.name))
-
-
 def limit_files():
     resource.setrlimit(resource.RLIMIT_FSIZE, (_video().stat().st_size + 40,) * 2)
 

@@ -1,9 +1,6 @@
 """Why video is missing. A stored reason is one of these, then perhaps `: ` and its cause."""
 
-
-def N_(message: str) -> str:
-    return message
-
+from artemis_hookspecs import N_
 
 PAUSED = N_("the task was paused")
 UNUSED = N_("it had not been used since the task resumed")

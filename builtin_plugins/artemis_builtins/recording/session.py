@@ -53,6 +53,8 @@ class Session:
         self._track = Track(folder, source, resumed or now_ms(), reasons.UNUSED if resumed else "")
         self._track.save()
         self._failed_encoders: dict[str, str] = {}
+        self._faults: dict[str, Fault] = {}
+        self._unstored: list[Gap] = []
         self._encoder = ""
         self._scope: object = None
         self._followed: object = None
@@ -126,6 +128,7 @@ class Session:
             self._stopping.wait()
             if self._track.reason:
                 self._store(self._track.advance(now_ms() + 1))
+            self._catch_up()
         except Exception as error:
             self._run.warn(f"the recording of {self._source.resource} failed: {error}")
         finally:
@@ -190,6 +193,7 @@ class Session:
             # Nothing is missed while the task waits for the first frame.
             track.reached = min(start, self._awaited_until or start)
             track.reason = reasons.STARTING
+        self._catch_up()
         self._store(track.advance(start))
         if self._scope != (scope, target):
             self._scope = scope, target
@@ -215,18 +219,25 @@ class Session:
             except StoreError as error:
                 # The file stays in the trace, from where it is kept if there is room by the end.
                 self._alert(fault := Fault(reasons.DISK, str(error)))
-                with suppress(StoreError):
-                    lost = Gap(self._source, str(fault), each.started_at, each.ended_at)
-                    self._run.add_footage(lost)
+                reason = each.reason if isinstance(each, Gap) else str(fault)
+                self._unstored.append(Gap(self._source, reason, each.started_at, each.ended_at))
             else:
                 if isinstance(each, Segment):
                     each.path.unlink()
+
+    def _catch_up(self) -> None:
+        """A full disk has no room for its own gap and alert either, until later."""
+        gaps, self._unstored = self._unstored, []
+        self._store(gaps)
+        for fault in list(self._faults.values()):
+            self._alert(fault)
 
     def _note(self, kind: str, **facts: str) -> None:
         with suppress(StoreError):
             self._run.note(kind, resource=self._source.resource, **facts)
 
     def _alert(self, fault: Fault) -> None:
+        self._faults.setdefault(fault.kind, fault)
         run, opening = self._run, f"video of {self._source.resource} is missing: "
         events = run.host.tasks.get(run.task_id, limit=0).events
         warnings = (event.data["message"] for event in events if event.kind == "task.warning")

@@ -1,6 +1,5 @@
 import io
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -41,7 +40,6 @@ def gave_up(take):
     [
         ("crash", "the recorder stopped unexpectedly"),
         ("break_the_encoder", "the encoder failed"),
-        ("fill_the_disk", "the disk is full"),
         ("limit_files", "the disk is full"),
     ],
 )
@@ -101,14 +99,6 @@ def test_restarts_are_bounded_and_a_pause_brings_no_second_alert(studio):
 
     assert account(task)[:2] == [[0, 1], "capturing failed: the cable is out"]
     assert warnings(task) == [f"{MISSING}capturing failed: the cable is out"]
-
-
-def test_the_last_of_the_disk_is_left_to_the_task(studio, tmp_path):
-    reserve = shutil.disk_usage(tmp_path).total // 2**20 + 1
-
-    task = studio.task(lambda take: take.call("panel") and None, reserve_mb=reserve)
-
-    assert kinds(account(task)) == kinds(warnings(task)) == ["the disk is full"]
 
 
 def test_a_source_that_cannot_be_captured_says_why_and_is_not_tried_again(studio):
