@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from gettext import NullTranslations
 from typing import Protocol
 
+from artemis_hookspecs.records import Check
+
 __all__ = ["N_", "Messages"]
 
 
@@ -35,3 +37,6 @@ class Messages(Protocol):
         `step`, `source`, `mode` and `layer` (`conclusion`, `status`, `verdict`, `reverification`
         and `review`). An unknown value is returned as it is.
         """
+
+    def description(self, check: Check, language: str) -> str:
+        """A check's own, unless it is the one that the host writes for another runner's result."""

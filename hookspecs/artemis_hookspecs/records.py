@@ -130,6 +130,11 @@ class Call:
         """Whether a timeline may fold it away. A retry or a failure never is."""
         return self.effect == "read" and self.outcome == "completed" and self.attempt == 1
 
+    @property
+    def is_attachment(self) -> bool:
+        """Whether no tool was called: it only holds a file that another runner attached."""
+        return self.tool == "attach" and not self.version
+
 
 @frozen(kw_only=True)
 class Step:

@@ -14,7 +14,7 @@ def case(invocation: Invocation) -> None:
 
 def flaky(invocation: Invocation) -> None:
     cases = History(invocation.host.tasks).flaky(invocation.args.batch)
-    headers = "CASE", "TITLE", "FAILED", "RUNS, OLDEST FIRST", "LAST FAILURE"
+    headers = "CASE", "TITLE", "FAILED", "RUNS, OLDEST FIRST", "LAST RUN"
     rows = (
         (it.case_id, it.title, f"{it.failures}/{len(it.passes)}", it.marks, it.task_id)
         for it in cases

@@ -13,7 +13,7 @@ RECENT_RUNS = 20
 
 @frozen
 class FlakyCase:
-    """`passes` has its recent passes and failures, oldest first. `task_id` is the last failure."""
+    """`passes` has its recent passes and failures, oldest first. `task_id` is the last of them."""
 
     case_id: str
     title: str
@@ -47,5 +47,5 @@ def flakiness(newest_first: Iterable[Standing]) -> FlakyCase | None:
     within_a_batch = any(runs[at].batch_id == runs[at + 1].batch_id is not None for at in changes)
     if not (for_one_run or within_a_batch or len(changes) > 2):
         return None
-    last = next(run for run in reversed(runs) if run.key in FAILING)
+    last = runs[-1]
     return FlakyCase(last.case_id, last.title, passes, len(changes), last.task_id)

@@ -13,7 +13,9 @@ from babel.messages.mofile import write_mo
 from babel.messages.pofile import PoFileError, read_po
 
 from artemis_builtins.messages.vocabulary import VOCABULARY
-from artemis_hookspecs import Contribution, HostAPI, InputError, PluginError, hooks
+from artemis_hookspecs import N_, Check, Contribution, HostAPI, InputError, PluginError, hooks
+
+_RECORDED = N_("The result that {runner} recorded")
 
 
 class Catalogs:
@@ -50,6 +52,12 @@ class Catalogs:
         if english := VOCABULARY.get(vocabulary, {}).get(value):
             return self.translations(language).pgettext("vocabulary", english)
         return value or ""
+
+    def description(self, check: Check, language: str) -> str:
+        if check.description != _RECORDED.format(runner=check.source.kind):
+            return check.description
+        runner = self.label("source", check.source.kind, language)
+        return self.translations(language).gettext(_RECORDED).format(runner=runner)
 
 
 def _merge(files: Sequence[Contribution[Path]]) -> NullTranslations:

@@ -13,11 +13,6 @@ _ARGUMENTS_LENGTH = 600
 _TONES: Mapping[str | None, Tone] = {"completed": "plain", "failed": "bad"}
 
 
-def is_attachment(call: Call) -> bool:
-    """Whether it only holds a file that another runner attached to a step."""
-    return call.tool == "attach" and not call.version
-
-
 def call_action(call: Call, words: Wording, times: int = 1) -> str:
     return joined(
         f"{call.package}.{call.tool}" + (f" × {times}" if times > 1 else ""),

@@ -10,7 +10,6 @@ from artemis_builtins.report.calls import (
     call_outcome,
     call_output,
     call_reply,
-    is_attachment,
 )
 from artemis_builtins.report.cleaning import Cleaner
 from artemis_builtins.report.evidence import excerpt_of
@@ -133,7 +132,7 @@ class Listings:
                     call_reply(call, words), call_output(call, words), last and step.error
                 )
                 action: list[Cell] = [None, None, None]
-                if not is_attachment(call):
+                if not call.is_attachment:
                     shown = call_action(call, words), call_arguments(call, words)
                     action = [*map(text, shown), call_outcome(call, words)]
                 yield [

@@ -1,7 +1,7 @@
 """The timeline of one task."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import filterfalse, groupby
+from itertools import groupby
 
 from artemis_builtins.report.calls import (
     call_action,
@@ -9,7 +9,6 @@ from artemis_builtins.report.calls import (
     call_outcome,
     call_output,
     call_reply,
-    is_attachment,
 )
 from artemis_builtins.report.evidence import EvidenceBlocks
 from artemis_builtins.report.wording import Wording, duration, joined, lines
@@ -38,7 +37,7 @@ class StepBlocks:
         self._words = words
 
     def all(self, steps: Sequence[Step]) -> Iterator[Block]:
-        if any(not is_attachment(call) for step in steps for call in step.calls):
+        if any(not call.is_attachment for step in steps for call in step.calls):
             for step in steps:
                 yield from self._in_full(step)
             return
@@ -73,7 +72,7 @@ class StepBlocks:
         return Text(joined(number, step.name), "heading", tone, step.number)
 
     def _attachments(self, step: Step) -> Iterator[Block]:
-        for call in filter(is_attachment, step.calls):
+        for call in (call for call in step.calls if call.is_attachment):
             if call.error:
                 yield Missing(call.error.message)
             for file in call.evidence:
@@ -81,7 +80,10 @@ class StepBlocks:
 
     def _in_full(self, step: Step) -> Iterator[Block]:
         words, _ = self._words, self._words.gettext
-        tone, calls = _STEP_TONES.get(step.status), [*filterfalse(is_attachment, step.calls)]
+        tone, calls = (
+            _STEP_TONES.get(step.status),
+            [it for it in step.calls if not it.is_attachment],
+        )
         yield self._heading(step)
         state = words.label("step", step.status)
         took = step.ended_at and duration(step.started_at, step.ended_at)

@@ -29,6 +29,7 @@ from artemis_hookspecs import (
 )
 
 _REASON_LENGTH = 300
+_LONG_ID = 30
 _COLUMNS_ON_A_PAGE = 4
 
 
@@ -94,7 +95,8 @@ def batch_summary(batch: Batch, tasks: Sequence[Task], words: Wording) -> Iterat
 
     headers = [_("Case"), words.label("layer", "conclusion"), _("Reason"), _("Duration")]
     rows = [_row(task, batch, words) for task in tasks]
-    yield Section("cases", _("Cases"), [Table(headers, rows, widths=(29, 13, 48, 10))])
+    width = 47 if any(len(task.case_id) > _LONG_ID for task in tasks) else 29
+    yield Section("cases", _("Cases"), [Table(headers, rows, widths=(width, 13, 77 - width, 10))])
 
 
 def column_sections(

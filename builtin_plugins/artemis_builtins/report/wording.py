@@ -4,10 +4,9 @@ from datetime import datetime
 from functools import cache, partial
 from typing import get_args
 
-from artemis_hookspecs import N_, STANDINGS, Check, Gap, Judgement, Label, Messages, Source, Task
+from artemis_hookspecs import STANDINGS, Gap, Judgement, Label, Messages, Source, Task
 
 HOST_MODES = ("script", "flash", "pro", "explore")
-_RECORDED = N_("The result that {runner} recorded")
 
 
 def joined(*parts: object) -> str:
@@ -40,6 +39,7 @@ class Wording:
         self.gettext = cache(self.translations.gettext)
         self.ngettext = self.translations.ngettext
         self.label = cache(partial(messages.label, language=self.language))
+        self.check = partial(messages.description, language=self.language)
         self._standings = {it: Label(self.label("count", it), STANDINGS[it]) for it in STANDINGS}
         self._verdicts = {
             it: Label(self.label("verdict", it), STANDINGS[it] if it else "muted")
@@ -55,19 +55,19 @@ class Wording:
     def source(self, source: Source | None) -> str:
         return self.label("source", source.kind) if source else ""
 
-    def check(self, check: Check) -> str:
-        """Its description. Only the one that the host wrote for another runner is translated."""
-        if check.description != _RECORDED.format(runner=check.source.kind):
-            return check.description
-        return self.gettext(_RECORDED).format(runner=self.source(check.source))
-
     def no_video(self, gap: Gap) -> str:
         """A recorder gives a phrase from its catalog, and perhaps a cause after a colon."""
         phrase, colon, cause = gap.reason.partition(": ")
         return (phrase and self.gettext(phrase)) + colon + cause
 
     def case_title(self, task: Task) -> str:
-        title = joined(task.case_id, task.title if task.title != task.case_id else "")
+        # A framework's id is the test's whole path, which often ends in its title.
+        in_id = task.mode not in HOST_MODES and task.case_id.endswith(task.title)
+        title = (
+            task.case_id
+            if in_id or task.title == task.case_id
+            else joined(task.case_id, task.title)
+        )
         if task.round == 1:
             return title
         return joined(title, self.gettext("Round {number}").format(number=task.round))

@@ -56,7 +56,9 @@ def write_document(report: Report, file: BinaryIO) -> None:
 def _summary(sections: Sequence[Section], blocks: BlockWriter) -> Iterator[str]:
     for section in sections:
         yield blocks.xml.paragraph(section.title, "FrontHeading")
-        yield from blocks.draw(section.blocks, "Headline")
+        yield from blocks.draw(
+            section.blocks, "Headline" if section.id == "summary" else "Heading3"
+        )
 
 
 class _Chapters:

@@ -37,7 +37,9 @@ def templates(language: str) -> Environment:
 def one_line(text: str, limit: int) -> str:
     """For a place that repeats a text which stands in full elsewhere."""
     line = " ".join(text.split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+    # Both ends stay, since frameworks' names differ only at the end.
+    tail = limit // 2
+    return line if len(line) <= limit else f"{line[: limit - tail - 1]}…{line[-tail:]}"
 
 
 def _with_breaks(text: object) -> Markup:

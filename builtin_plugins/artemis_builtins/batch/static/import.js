@@ -43,7 +43,8 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   submit(form, async () => {
     const { title, record } = form.elements;
-    const options = { title: title.value, record: record?.checked };
+    const options = { title: title.value };
+    if (record && record.checked !== record.defaultChecked) options.record = record.checked;
     const batch = await call("POST", address("/api/batches"), { ...previewed, ...options });
     return address(`/batches/${batch.id}`);
   });
