@@ -12,6 +12,7 @@ from artemis_hookspecs import (
     HostAPI,
     Invocation,
     Judge,
+    Prompts,
     Run,
     Runner,
     Section,
@@ -25,7 +26,6 @@ from artemis_hookspecs import (
     Verdict,
     hookimpl,
 )
-from artemis_hookspecs.prompts import Prompts
 
 if TYPE_CHECKING:
     from starlette.routing import BaseRoute

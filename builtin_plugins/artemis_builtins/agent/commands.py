@@ -8,10 +8,10 @@ from artemis_hookspecs import (
     ConflictError,
     InputError,
     Invocation,
+    Prompts,
     Scripts,
     TaskFilter,
 )
-from artemis_hookspecs.prompts import Prompts
 
 
 def guide(invocation: Invocation) -> None:

@@ -11,13 +11,14 @@ from artemis_hookspecs import (
     ApiCall,
     ConflictError,
     Console,
+    Guidance,
     HostAPI,
     Operation,
+    Prompts,
     Scripts,
     TaskView,
     TaskViewPart,
 )
-from artemis_hookspecs.prompts import Guidance, Prompts
 
 _HERE = Path(__file__).parent
 _GUIDANCE = {

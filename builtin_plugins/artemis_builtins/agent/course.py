@@ -49,8 +49,19 @@ class Move:
     @property
     def title(self) -> str:
         body = self.step[self.verb]
-        spelt = f"{self.verb} {body if isinstance(body, str) else quoted(body)}"
-        return one_line(self.step.get("name") or spelt, 200)
+        return one_line(self.step.get("name") or f"{self.verb} {_in_words(body)}", 200)
+
+
+def _in_words(body: object) -> str:
+    """`button Save`, for `{role: button, name: Save}`."""
+    if not isinstance(body, Mapping):
+        return str(body)
+    plain = ("role", "name", "text", "claim", "direction")
+    return " ".join(
+        _in_words(value) if key in plain else f"{key} {_in_words(value)}"
+        for key, value in body.items()
+        if key != "screen"
+    )
 
 
 class Course:
@@ -64,6 +75,7 @@ class Course:
         self.script: list[Move] = []
         self.history: deque[str] = deque(maxlen=_HISTORY)
         self.count = 0
+        self.last_action = ""
         self.on_show: Sight | Call | None = None
         self.last_seen: Sight | Call | None = None
         self.remark = ""
@@ -93,7 +105,8 @@ class Course:
             raise Slip("no tool result is on show")
         move = self._aimed(move)
         performed = self._on_timeline(move, label + move.title, foreseen)
-        self.log(move.title, performed.reason or "ok", move)
+        self.log(move.title, performed.reason or "ok")
+        self.last_action = move.action
         self._after_call |= move.verb == "call"
         self._keep(move, performed)
         if performed.check and move.checks:
@@ -105,12 +118,9 @@ class Course:
             self._observe(fresh=True)
         self._unclear = ""
 
-    def log(self, what: str, result: str, move: Move | None = None) -> None:
+    def log(self, what: str, result: str) -> None:
         self.count += 1
-        detail = f" {one_line(move.action, 200)}" if move and "name" in move.step else ""
-        self.history.append(
-            f"{self.count}. {one_line(what, 200)}{detail} => {one_line(result, 400)}"
-        )
+        self.history.append(f"{self.count}. {one_line(what, 200)} => {one_line(result, 400)}")
 
     def add_check(self, check: Check) -> None:
         """One that could not be decided gives way to a later one of the same claim."""

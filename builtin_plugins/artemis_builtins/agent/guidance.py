@@ -7,13 +7,13 @@ from artemis_builtins.agent.modes import MODES, NAMESPACE
 from artemis_hookspecs import (
     Clock,
     ConflictError,
+    Guidance,
     HostAPI,
     InputError,
     Records,
     Run,
     to_plain,
 )
-from artemis_hookspecs.prompts import Guidance
 
 MAX_LENGTH = 2000
 MAX_ENTRIES = 100

@@ -8,8 +8,7 @@ from attrs import evolve
 from artemis_builtins.agent.guidance import give, given
 from artemis_builtins.agent.keeping import kept_with
 from artemis_builtins.agent.modes import MODES
-from artemis_hookspecs import Case, ConflictError, HostAPI, Scripts, TaskRecord
-from artemis_hookspecs.prompts import Guidance
+from artemis_hookspecs import Case, ConflictError, Guidance, HostAPI, Scripts, TaskRecord
 
 
 class PromptService:

@@ -13,10 +13,9 @@ from artemis_hookspecs import ModelReply, ModelTool, Run, ToolRequest
 Shape = Mapping[str, Any]
 
 _TEXT = {"type": "string"}
-_WORDS = {"type": "string", "minLength": 1, "maxLength": 2000}
 _FLAG = {"type": "boolean"}
-_NUMBER = {"type": "integer", "minimum": 0}
-_LINES = {"type": "array", "items": _WORDS, "minItems": 1, "maxItems": 60}
+_NUMBER = {"type": "integer"}
+_LINES = {"type": "array", "items": _TEXT, "minItems": 1, "maxItems": 60}
 
 
 def _about(shape: Shape, description: str) -> Shape:
@@ -28,13 +27,14 @@ def _one_of(*choices: str) -> Shape:
 
 
 def _tool(name: str, description: str, /, *required: str, **keys: Shape) -> ModelTool:
-    shape = {"type": "object", "properties": keys, "additionalProperties": False}
-    return ModelTool(name, description, {**shape, "required": list(required)})
+    shape = {"type": "object", "properties": keys}
+    return ModelTool(
+        name, description, {**shape, "required": list(required)} if required else shape
+    )
 
 
 def _action(name: str, description: str, /, *required: str, **keys: Shape) -> ModelTool:
-    intent = _about(_TEXT, "The step's name for readers")
-    return _tool(name, description, *required, **keys, intent=intent)
+    return _tool(name, description, *required, **keys, intent=_TEXT)
 
 
 PLAN = _tool("plan", "Give the plan.", "steps", "expectations", steps=_LINES, expectations=_LINES)
@@ -42,7 +42,7 @@ VERDICT = _tool(
     "verdict",
     "Give your verdict.",
     *("reason", "finding", "evidence"),
-    reason=_about(_WORDS, "What the evidence shows"),
+    reason=_about(_TEXT, "What the evidence shows"),
     finding=_one_of("met", "not_met", "cannot_tell"),
     evidence=_about(_TEXT, "The evidence id"),
     exact_check_suffices=_about(_FLAG, "Would the exact check fail whenever the claim is false?"),
@@ -53,32 +53,32 @@ FINISH = _tool(
     "End the case. It is blocked if something other than a defect keeps it from being run.",
     *("outcome", "reason"),
     outcome=_one_of("passed", "failed", "blocked"),
-    reason=_WORDS,
+    reason=_TEXT,
 )
 EXPLORING = (
     _tool(
         "finding",
         "Report a problem that is on show. The steps so far are kept with it.",
         *("title", "expected", "actual", "severity"),
-        title=_WORDS,
-        expected=_about(_WORDS, "What should be on show"),
-        actual=_WORDS,
+        title=_TEXT,
+        expected=_about(_TEXT, "What should be on show"),
+        actual=_TEXT,
         severity=_about(_one_of("defect", "concern"), "A defect is certainly wrong"),
     ),
-    _tool("finish", "End the exploration.", "reason", reason=_about(_WORDS, "What was covered")),
+    _tool("finish", "End the exploration.", "reason", reason=_about(_TEXT, "What was covered")),
 )
 _ALWAYS = (
-    _tool("note", "Replace your notes, which every turn shows.", "text", text=_WORDS),
+    _tool("note", "Replace your notes, which every turn shows.", "text", text=_TEXT),
     _action(
         "wait",
         "Wait for seconds, or until the screen shows a text.",
-        seconds={"type": "number", "minimum": 0, "maximum": 120},
+        seconds={"type": "number", "maximum": 120},
         text=_TEXT,
     ),
 )
 _ON_SCREEN = (
     _tool("look", "Observe again. `find` lists only the controls with that text.", find=_TEXT),
-    _action("window", "Use the window whose title holds this text.", "title", title=_WORDS),
+    _action("window", "Use the window whose title holds this text.", "title", title=_TEXT),
     _action(
         "click",
         "Click a control.",
@@ -88,7 +88,7 @@ _ON_SCREEN = (
     ),
     _action("type", "Type at the focus, or into a control.", "text", text=_TEXT, control=_NUMBER),
     _action("set", "Replace a control's value.", "control", "value", control=_NUMBER, value=_TEXT),
-    _action("press", "Press a key or chord: Enter, ctrl+s, Back.", "keys", keys=_WORDS),
+    _action("press", "Press a key or chord: Enter, ctrl+s, Back.", "keys", keys=_TEXT),
     _action(
         "scroll",
         "Scroll the window or a control by wheel ticks.",
@@ -122,7 +122,7 @@ def checking(*, screen: bool, results: bool, planned: bool) -> Iterator[ModelToo
     which = {
         subject: _about(_NUMBER, "Its number in the plan")
         if planned
-        else _about(_WORDS, "What the case expects, in words")
+        else _about(_TEXT, "What the case expects, in words")
     }
     absent = _about(_FLAG, "The text must not be there")
     if screen:
@@ -158,7 +158,7 @@ def checking(*, screen: bool, results: bool, planned: bool) -> Iterator[ModelToo
         "remember",
         "Keep what a control shows, or a value of the result, for later use as ${saved.NAME}.",
         "name",
-        name=_WORDS,
+        name=_TEXT,
         **({"control": _NUMBER} if screen else {}),
         **({"path": path} if results else {}),
     )
@@ -189,12 +189,22 @@ def arguments_of(request: ToolRequest, tool: ModelTool) -> dict[str, Any]:
     if request.problem:
         raise Slip(f"{tool.name}: {request.problem}")
     given = {key: value for key, value in request.arguments.items() if value is not None}
-    for error in Draft202012Validator(tool.parameters).iter_errors(given):
+    for error in Draft202012Validator(_strict(tool.parameters)).iter_errors(given):
         place = ".".join(map(str, [tool.name, *error.absolute_path]))
         raise Slip(f"{place}: {one_line(error.message, 200)}")
     # JSON Schema takes 3.0 for an integer.
     kinds = tool.parameters["properties"]
     return {k: int(v) if kinds[k]["type"] == "integer" else v for k, v in given.items()}
+
+
+def _strict(shape: Shape) -> Shape:
+    """With the rules that go without saying, and so are not sent with every question."""
+    required = set(shape.get("required", ())) - {"text", "value"}
+    keys = {
+        key: {**kind, "minimum": 0, **({"pattern": r"\S"} if key in required else {})}
+        for key, kind in shape["properties"].items()
+    }
+    return {**shape, "properties": keys, "additionalProperties": False}
 
 
 def answer_to(tool: ModelTool, reply: ModelReply) -> dict[str, Any]:

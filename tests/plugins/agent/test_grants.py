@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from artemis_hookspecs import Case, CaseFiles, InputError
-from artemis_hookspecs.prompts import Prompts
+from artemis_hookspecs import Case, CaseFiles, InputError, Prompts
 from tests.plugins.agent.turns import HAPPY
 from tests.support.scripted_model import use
 from tests.support.scripted_tester import PASS, Player, do, section

@@ -1,4 +1,4 @@
-from artemis_hookspecs.prompts import Prompts
+from artemis_hookspecs import Prompts
 from tests.plugins.agent.turns import LAUNCH, PAY, honest
 from tests.support.scripted_model import use
 from tests.support.scripted_tester import PASS, do, verdict

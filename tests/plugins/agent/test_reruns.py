@@ -10,7 +10,6 @@ from artemis_hookspecs import (
     Prompts,
     Scripts,
 )
-from artemis_hookspecs.prompts import Prompts
 from artemis_host import Host
 from tests.plugins.agent.turns import HAPPY, JUDGE, LAUNCH, PAY, honest
 from tests.support.in_process import command  # noqa: F401
