@@ -1,0 +1,44 @@
+import pytest
+
+from artemis_hookspecs import InputError
+from tests.support.packages import install, manifest, write_package
+
+
+@pytest.fixture
+def host(contrib, open_host):
+    contrib("artemis-policy")
+    return open_host()
+
+
+def test_each_broken_rule_is_named_and_nothing_is_installed(host, command, tmp_path):
+    rules = {"licenses": "MIT，Apache-2.0", "denied_kinds": "api", "max_timeout": 30}
+    for key, value in rules.items():
+        host.settings.save(f"policy.{key}", value)
+    unfit = manifest("unfit", {"get": {"timeout_seconds": 31}}, "api", license="GPL-3.0")
+    with pytest.raises(InputError) as refused:
+        install(host, unfit)
+    assert [key for key in rules if f"policy.{key}" not in str(refused.value)] == []
+    assert "unfit" not in [package.id for package in host.packages.list()]
+    assert "policy.licenses" in command("check", write_package(tmp_path, unfit), exit=1)
+    assert install(host, manifest("fit", {"get": {"timeout_seconds": 30}}, license="mit")).enabled
+
+
+def test_a_bundled_package_is_held_to_the_rules_unless_it_is_exempt(host):
+    host.settings.save("policy.denied_kinds", "terminal")
+    with pytest.raises(InputError, match="refuses 'terminal' packages"):
+        host.packages.enable("terminal")
+    host.settings.save("policy.exempt", "files, terminal")
+    assert host.packages.enable("terminal").enabled
+
+
+def test_declaring_no_kind_is_no_way_around(host):
+    host.settings.save("policy.denied_kinds", "terminal")
+    old = manifest(schema_version=1, mcp={"command": "sh"})
+    del old["capabilities"]
+    with pytest.raises(InputError, match="needs its kind"):
+        install(host, old)
+
+
+def test_a_misspelt_kind_is_refused(host):
+    with pytest.raises(InputError, match="some of visual, terminal"):
+        host.settings.save("policy.denied_kinds", "termnal")
