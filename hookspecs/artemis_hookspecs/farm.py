@@ -82,8 +82,8 @@ class Relay(Protocol):
     def loan(self, task_id: str) -> Loan:
         """Raises `NotFoundError` for a task that was never lent."""
 
-    def loans(self) -> Sequence[Loan]:
-        """The loans of tasks that have not ended."""
+    def loans(self, holder: str | None = None) -> Sequence[Loan]:
+        """The loans of tasks that have not ended: all, or one holder's."""
 
     def papers(self, task_id: str) -> Mapping[str, Any]:
         """What `borrow` needs, as JSON: the id, case and pins. No secret's value is in it."""

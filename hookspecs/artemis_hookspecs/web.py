@@ -1,12 +1,14 @@
 """What plugins need to add pages and API routes to the console."""
 
+import hmac
+from base64 import b64decode
 from collections.abc import Awaitable, Callable, Mapping, MutableMapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from attrs import field, frozen
 
-from artemis_hookspecs.errors import ConflictError
+from artemis_hookspecs.errors import ConflictError, InputError, Problem
 from artemis_hookspecs.records import Task, TaskRecord
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ __all__ = [
     "Audience",
     "Caller",
     "CallerRole",
+    "Callers",
     "CodedConflict",
     "Console",
     "Markdown",
@@ -25,6 +28,7 @@ __all__ = [
     "Neighbours",
     "Operation",
     "Page",
+    "Proofs",
     "TaskView",
     "TaskViewPart",
     "Tokens",
@@ -91,6 +95,13 @@ class ApiCall:
     body: Any
     actor: str
 
+    def decoded(self, key: str) -> bytes:
+        """A file that the body holds as base64 under `key`."""
+        try:
+            return b64decode(self.body[key], validate=True)
+        except ValueError as error:
+            raise InputError([Problem(f"body.{key}", f"is not base64: {error}")]) from error
+
 
 @frozen
 class Operation:
@@ -123,6 +134,10 @@ class Page(Protocol):
 
     @property
     def language(self) -> str: ...
+
+    @property
+    def caller(self) -> Caller | None:
+        """The reader, or None if nobody is signed in."""
 
     def may(self, role: CallerRole) -> bool:
         """Whether the reader has a role, so that a page can leave out what would be refused."""
@@ -167,7 +182,7 @@ class Console(Protocol):
         """Serve a folder's scripts and styles, to anyone, as `static(plugin, file)`."""
 
     def allow(self, role: Audience, route: "BaseRoute") -> "BaseRoute":
-        """Open a Starlette route or mount of your own to a role, and return it."""
+        """Open a Starlette route or mount of your own to a role. Use the route that is returned."""
 
     def caller(self) -> Caller | None:
         """Who sent the request that this thread or coroutine is answering, if there is one."""
@@ -213,17 +228,34 @@ class WebApp(Protocol):
         """
 
 
+class Callers(Protocol):
+    """Says who is asking. Provided by the `web` plugin."""
+
+    def current(self) -> Caller | None:
+        """Who sent the request that this thread or coroutine is answering, if there is one."""
+
+
+@frozen
+class Proofs:
+    """What stands in for a token. Each follows from the one before: token, `key`, `cookie`."""
+
+    key: str
+    """A browser keeps it in local storage, and sends it with each change."""
+
+    @classmethod
+    def of(cls, token: str) -> "Proofs":
+        return cls(hmac.new(token.encode(), b"write", "sha256").hexdigest())
+
+    @property
+    def cookie(self) -> str:
+        return hmac.new(self.key.encode(), b"read", "sha256").hexdigest()
+
+
 class Tokens(Protocol):
     """Named tokens that the console takes besides its own. Provided by the `access` plugin."""
 
-    def identify(self, token: str) -> Caller | None:
-        """Whose token it is, or None if it is unknown or revoked."""
-
-    def session(self, token: str) -> str:
-        """What a browser keeps in place of a valid token. The token cannot be found from it."""
-
-    def resume(self, session: str) -> Caller | None:
-        """Whose session it is, or None if it is unknown or its token was revoked."""
+    def identify(self, cookie: str) -> Caller | None:
+        """Whose token has this `Proofs.cookie`, or None if it is unknown or revoked. Be quick."""
 
 
 class Markdown(Protocol):

@@ -70,9 +70,10 @@ class TaskRelay:
     def loan(self, task_id: str) -> Loan:
         return _loan(self._row(task_id))
 
-    def loans(self) -> Sequence[Loan]:
+    def loans(self, holder: str | None = None) -> Sequence[Loan]:
+        query = _LOANS + "status in ('running', 'paused') and holder = coalesce(?, holder)"
         with self._core.store.read() as db:
-            return [_loan(row) for row in db.execute(_LOANS + "status in ('running', 'paused')")]
+            return [_loan(row) for row in db.execute(query, (holder,))]
 
     def give_up(self, task_id: str, reason: str, *, began: bool = True) -> None:
         core, reason = self._core, storable(reason)

@@ -6,8 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from artemis_builtins.web.callers import CurrentCaller
 from artemis_hookspecs import (
     N_,
+    Callers,
     Command,
     Console,
     HostAPI,
@@ -50,7 +52,11 @@ def artemis_services() -> list[Service]:
 
         return RouteBuilder(host)
 
-    return [Service(WebApp, application), Service(Console, console)]
+    return [
+        Service(WebApp, application),
+        Service(Console, console),
+        Service(Callers, lambda _host: CurrentCaller()),
+    ]
 
 
 @hookimpl
@@ -67,7 +73,7 @@ def artemis_navigation() -> list[NavigationLink]:
         NavigationLink(N_("Batches"), "/batches", 20),
         NavigationLink(N_("Queue"), "/queue", 30),
         NavigationLink(N_("Resources"), "/resources", 800),
-        NavigationLink(N_("Settings"), "/settings", 900),
+        NavigationLink(N_("Settings"), "/settings", 900, role="administrator"),
     ]
 
 

@@ -15,6 +15,7 @@ from artemis_builtins.web.console import route_builder
 from artemis_builtins.web.failures import failure_handler
 from artemis_builtins.web.headers import SecurityHeaders
 from artemis_builtins.web.openapi import description_route
+from artemis_builtins.web.roles import Guarded
 from artemis_builtins.web.server import listen, run_until_interrupted
 from artemis_hookspecs import ArtemisError, HostAPI, InputError, hooks
 from artemis_hookspecs.web import AsgiApp
@@ -27,14 +28,16 @@ class Application:
     def asgi(self, token: str | None) -> AsgiApp:
         if token is not None and not token.strip():
             raise InputError("the console's token is empty; give one, or None to do without")
-        routes = [route.value for route in self._host.collect(hooks.artemis_routes, self._host)]
+        given = self._host.collect(hooks.artemis_routes, self._host)
+        routes = [Guarded.of(route.value) for route in given]
+        routes.append(Guarded("viewer", description_route([each.route for each in routes])))
+        open_routes = [each for each in routes if each.role == "anyone"]
         fail = failure_handler(route_builder(self._host).templates)
-        hosts = self._host.settings.get("web.allowed_hosts")
         return SecurityHeaders(
             Starlette(
-                routes=[*routes, description_route(routes)],
+                routes=routes,
                 middleware=[
-                    Middleware(Gate, token=token, allowed_hosts=hosts, refuse=fail),
+                    Middleware(Gate, self._host, token, open_routes, fail),
                     Middleware(BodyLimit, refuse=fail),
                 ],
                 exception_handlers={ArtemisError: fail, HTTPException: fail, Exception: fail},

@@ -1,7 +1,6 @@
 """The `Console` service: what this plugin and others build their routes with."""
 
 from collections.abc import Callable
-from contextvars import ContextVar
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
@@ -12,8 +11,19 @@ from starlette.routing import BaseRoute, Route
 from artemis_builtins.web.history import neighbours_in_batch
 from artemis_builtins.web.operations import OperationRoute
 from artemis_builtins.web.rendering import Templates
+from artemis_builtins.web.roles import Guarded
 from artemis_builtins.web.stored_files import FOREVER
-from artemis_hookspecs import Audience, Caller, Console, HostAPI, Neighbours, Operation, Page, Task
+from artemis_hookspecs import (
+    Audience,
+    Caller,
+    Callers,
+    Console,
+    HostAPI,
+    Neighbours,
+    Operation,
+    Page,
+    Task,
+)
 
 # Windows takes these from its registry, where scripts are often listed as plain text.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -23,7 +33,6 @@ class RouteBuilder:
     def __init__(self, host: HostAPI) -> None:
         self._host = host
         self.templates = Templates(host)
-        self.current_caller: ContextVar[Caller | None] = ContextVar("caller", default=None)
 
     def page(
         self, path: str, draw: Callable[[Page], str], role: Audience = "administrator"
@@ -47,11 +56,10 @@ class RouteBuilder:
         return self.allow("anyone", Route(f"/static/{{edition}}/{plugin}/{{name:path}}", respond))
 
     def allow(self, role: Audience, route: BaseRoute) -> BaseRoute:
-        vars(route)["artemis_role"] = role
-        return route
+        return Guarded(role, route)
 
     def caller(self) -> Caller | None:
-        return self.current_caller.get()
+        return self._host.get(Callers).current()
 
     def batch_neighbours(self, task: Task) -> Neighbours | None:
         return neighbours_in_batch(self._host.tasks, task)

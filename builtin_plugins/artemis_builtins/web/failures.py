@@ -9,6 +9,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from artemis_builtins.web.addresses import own_path
 from artemis_builtins.web.body_limit import MOST_MIB
 from artemis_builtins.web.rendering import TEMPLATES, Templates
+from artemis_builtins.web.roles import caller_of
 from artemis_hookspecs import (
     ArtemisError,
     CodedConflict,
@@ -18,16 +19,22 @@ from artemis_hookspecs import (
     UnavailableError,
 )
 
-_HTTP_CODES = {401: "unauthorized", 403: "forbidden", 404: "not_found", 405: "method_not_allowed"}
+_HTTP_CODES = {
+    401: "unauthorized",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    429: "too_many_attempts",
+}
 
 
 def failure_handler(templates: Templates) -> Callable[[Request, Exception], Response]:
     def respond(request: Request, error: Exception) -> Response:
         status, code, message = _describe(error)
         headers = error.headers if isinstance(error, HTTPException) else None
-        if own_path(request).startswith("/api/") or status == 403:
+        if own_path(request).startswith("/api/") or (status == 403 and not caller_of(request)):
             return JSONResponse({"detail": {"code": code, "message": message}}, status, headers)
-        template = TEMPLATES / ("sign_in.html" if status == 401 else "failure.html")
+        template = TEMPLATES / ("sign_in.html" if status in (401, 429) else "failure.html")
         html = templates.page(request).render(template, status=status, message=message)
         return HTMLResponse(html, status, headers)
 

@@ -15,10 +15,11 @@ from artemis_hookspecs.schemas import Schema, reply_schema
 
 _REFUSALS = {
     "401": "The token is missing or wrong.",
-    "403": "The Host or Origin header is foreign.",
+    "403": "The token's role is too low, or the Host or Origin header is foreign.",
     "404": "Nothing has that id.",
     "409": "The request does not fit the present state; `code` says why.",
     "422": "The request is malformed; nothing was stored.",
+    "429": "Too many wrong tokens came from this address.",
 }
 
 
@@ -68,6 +69,7 @@ def _operation(route: OperationRoute, named: Schema) -> Schema:
     failure = _json(reply_schema(Failure, named))
     described: Schema = {
         "summary": operation.summary,
+        "x-role": operation.role,
         "parameters": [
             *(
                 {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}

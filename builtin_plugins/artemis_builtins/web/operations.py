@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from artemis_builtins.web.roles import caller_of
 from artemis_hookspecs import ApiCall, InputError, Operation, Problem, to_plain
 
 _MOST_PROBLEMS = 10
@@ -27,10 +28,13 @@ class OperationRoute(Route):
 
     def _answer(self, request: Request, content: bytes) -> Response:
         operation = self.operation
+        if unknown := sorted(request.query_params.keys() - operation.query.keys()):
+            takes = ", ".join(operation.query) or "none"
+            where = f"query.{unknown[0][:60]}"
+            raise InputError([Problem(where, f"is no parameter; this route takes {takes}")])
         query = read_query(operation.query, request.query_params)
         body = None if operation.body is None else _checked(_parse(content), operation.body, "body")
-        user = request.scope.get("user")
-        actor = getattr(user, "display_name", "") or "console"
+        actor = caller.name if (caller := caller_of(request)) else ""
         result = operation.handle(ApiCall(request.path_params, query, body, actor))
         if isinstance(result, Response):
             return result

@@ -12,8 +12,17 @@ from starlette.requests import Request
 from artemis_builtins.web import wording
 from artemis_builtins.web.addresses import link, own_path
 from artemis_builtins.web.pictures import block_picture, step_pictures
+from artemis_builtins.web.roles import caller_of
 from artemis_builtins.web.stored_files import SignedFiles, is_picture, is_text
-from artemis_hookspecs import HostAPI, Markdown, Messages, UnavailableError, hooks
+from artemis_hookspecs import (
+    Caller,
+    CallerRole,
+    HostAPI,
+    Markdown,
+    Messages,
+    UnavailableError,
+    hooks,
+)
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -79,6 +88,13 @@ class RequestedPage:
     language: str
     _environment: Environment
     _edition: str
+
+    @property
+    def caller(self) -> Caller | None:
+        return caller_of(self.request)
+
+    def may(self, role: CallerRole) -> bool:
+        return self.caller is not None and self.caller.may(role)
 
     def url(self, path: str, **query: object) -> str:
         return link(self.request, path, **query)

@@ -78,6 +78,7 @@ def operations(host: HostAPI) -> list[Operation]:
             "List resources in use and in quarantine",
             lambda _call: resource_state(host),
             ResourceState,
+            role="viewer",
         ),
         Operation(
             "POST",
@@ -86,6 +87,7 @@ def operations(host: HostAPI) -> list[Operation]:
             release,
             ResourceState,
             body=record({"resource": text(500, 1), "note": text(10_000, 1)}),
+            role="operator",
         ),
         Operation(
             "GET",

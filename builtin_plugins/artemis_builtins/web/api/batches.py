@@ -56,13 +56,28 @@ def operations(host: HostAPI) -> list[Operation]:
         return tasks.batch(batch.id)
 
     def delete(call: ApiCall) -> Deleted:
-        return Deleted(tasks.delete(read(call).id))
+        return Deleted(tasks.delete(read(call).id, call.actor))
 
     return [
-        Operation("GET", "/api/batches", "List batches", list_batches, list[Batch], query=PAGING),
-        Operation("GET", _BATCH, "Read a batch's counts", read, Batch),
+        Operation(
+            "GET",
+            "/api/batches",
+            "List batches",
+            list_batches,
+            list[Batch],
+            query=PAGING,
+            role="viewer",
+        ),
+        Operation("GET", _BATCH, "Read a batch's counts", read, Batch, role="viewer"),
         Operation("DELETE", _BATCH, "Delete a batch and its tasks", delete, Deleted),
-        Operation("POST", f"{_BATCH}/continue", "Continue a cut-off batch", carry_on, Batch),
+        Operation(
+            "POST",
+            f"{_BATCH}/continue",
+            "Continue a cut-off batch",
+            carry_on,
+            Batch,
+            role="operator",
+        ),
         control("pause", "Pause a batch's running tasks, and hold its queued ones"),
         control("resume", "Resume a batch's paused tasks"),
         control("cancel", "Cancel a batch's unfinished tasks"),
@@ -74,5 +89,6 @@ def operations(host: HostAPI) -> list[Operation]:
             Batch,
             body=record({"tasks": {"enum": ["all", "failures"]}}),
             status=201,
+            role="operator",
         ),
     ]

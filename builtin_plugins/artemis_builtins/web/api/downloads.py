@@ -52,9 +52,16 @@ def operations(host: HostAPI) -> list[Operation]:
     language = {"language": {"type": "string", "description": "Such as `en` or `zh`."}}
     return [
         Operation(
-            "GET", "/api/evidence/{evidence_id}", "Download stored evidence", evidence, bytes
+            "GET",
+            "/api/evidence/{evidence_id}",
+            "Download stored evidence",
+            evidence,
+            bytes,
+            role="viewer",
         ),
-        Operation("GET", "/api/formats", "List report formats", formats, list[FormatChoice]),
+        Operation(
+            "GET", "/api/formats", "List report formats", formats, list[FormatChoice], role="viewer"
+        ),
         Operation(
             "GET",
             "/api/tasks/{task_id}/export/{format}",
@@ -62,6 +69,7 @@ def operations(host: HostAPI) -> list[Operation]:
             task_report,
             bytes,
             query=language,
+            role="viewer",
         ),
         Operation(
             "GET",
@@ -70,5 +78,6 @@ def operations(host: HostAPI) -> list[Operation]:
             batch_report,
             bytes,
             query=language,
+            role="viewer",
         ),
     ]

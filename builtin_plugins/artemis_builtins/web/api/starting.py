@@ -95,6 +95,7 @@ def operations(host: HostAPI) -> list[Operation]:
             "List the modes, plugins and file types that a task can be started with",
             lambda _call: start_options(host),
             StartOptions,
+            role="operator",
         ),
         Operation(
             "POST",
@@ -104,6 +105,7 @@ def operations(host: HostAPI) -> list[Operation]:
             Task,
             body=record({"prompt": text(100_000, 1)}, {"case_id": text(200), **_OPTIONS}),
             status=201,
+            role="operator",
         ),
         Operation(
             "POST",
@@ -113,6 +115,7 @@ def operations(host: HostAPI) -> list[Operation]:
             Batch,
             body=record(upload, {"encoding": {"enum": ["text", "base64"]}, **_OPTIONS}),
             status=201,
+            role="operator",
         ),
     ]
 

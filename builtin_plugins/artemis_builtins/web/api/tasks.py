@@ -75,11 +75,16 @@ def operations(host: HostAPI) -> list[Operation]:
 
     def delete(call: ApiCall) -> Deleted:
         # Read first, so that a batch's id cannot delete a whole batch here.
-        return Deleted(tasks.delete(tasks.summary(call.path["task_id"]).id))
+        return Deleted(tasks.delete(tasks.summary(call.path["task_id"]).id, call.actor))
 
     def action(name: str, summary: str, act: Callable[[str], Task]) -> Operation:
         return Operation(
-            "POST", f"{_TASK}/{name}", summary, lambda call: act(call.path["task_id"]), Task
+            "POST",
+            f"{_TASK}/{name}",
+            summary,
+            lambda call: act(call.path["task_id"]),
+            Task,
+            role="operator",
         )
 
     order = {"enum": ["newest", "oldest"], "default": "newest"}
@@ -91,6 +96,7 @@ def operations(host: HostAPI) -> list[Operation]:
             list_tasks,
             TaskList,
             query={**FILTERS, **PAGING, "after": {"type": "string"}, "order": order},
+            role="viewer",
         ),
         Operation(
             "GET",
@@ -99,6 +105,7 @@ def operations(host: HostAPI) -> list[Operation]:
             read,
             TaskRecord,
             query={"offset": OFFSET, "limit": {"type": "integer", "minimum": 0, "maximum": 10**9}},
+            role="viewer",
         ),
         Operation("DELETE", _TASK, "Delete a task, its evidence and its reviews", delete, Deleted),
         action("start", "Start a queued task that nothing is working on", start),
@@ -106,7 +113,15 @@ def operations(host: HostAPI) -> list[Operation]:
         action("resume", "Resume a paused task", tasks.resume),
         action("cancel", "Cancel a task", tasks.cancel),
         action("skip", "Skip a task that has not started", tasks.skip),
-        Operation("POST", f"{_TASK}/rerun", "Run a task's case again", rerun, Batch, status=201),
+        Operation(
+            "POST",
+            f"{_TASK}/rerun",
+            "Run a task's case again",
+            rerun,
+            Batch,
+            status=201,
+            role="operator",
+        ),
         Operation(
             "POST",
             f"{_TASK}/reverifications",
@@ -115,6 +130,7 @@ def operations(host: HostAPI) -> list[Operation]:
             Task,
             body=record({"verdict": {"enum": list(get_args(Judgement))}}, {"note": text(10_000)}),
             status=201,
+            role="reviewer",
         ),
         Operation(
             "GET",
@@ -123,5 +139,6 @@ def operations(host: HostAPI) -> list[Operation]:
             find_failure,
             Task | None,
             query=FILTERS,
+            role="viewer",
         ),
     ]

@@ -12,6 +12,7 @@ function keepKey() {
   history.replaceState(null, "", location.pathname + location.search);
 }
 keepKey();
+if (document.getElementById("sign-in")) localStorage.removeItem(keyName);
 addEventListener("hashchange", keepKey);
 
 export const address = (path) => root + path;
