@@ -14,8 +14,8 @@ from artemis_hookspecs.packages import Grant
 __all__ = [
     "Catalog",
     "CatalogEntry",
-    "Listing",
     "Market",
+    "MarketListing",
     "Offer",
     "Publisher",
     "Release",
@@ -66,7 +66,7 @@ class Offer:
 
 
 @frozen
-class Listing:
+class MarketListing:
     """The catalog at `address`, by id and newest first. `problems` names its bad entries."""
 
     address: str
@@ -95,7 +95,7 @@ class Market(Protocol):
     def address(self) -> str:
         """The catalog that the settings select, or empty."""
 
-    def browse(self, catalog: str = "") -> Listing: ...
+    def browse(self, catalog: str = "") -> MarketListing: ...
 
     def install(self, package_id: str, version: str | None = None, catalog: str = "") -> Package:
         """Download, check and store a version. It stays disabled."""

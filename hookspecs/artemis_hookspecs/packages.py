@@ -1,7 +1,7 @@
 """The life of a package, and what enabling one grants."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import IO, Literal, Protocol
@@ -10,7 +10,7 @@ from attrs import frozen
 
 from artemis_hookspecs.manifest import Manifest, Package, Pin
 
-__all__ = ["Grant", "PackageSource", "Packages", "grants"]
+__all__ = ["Grant", "PackageSource", "Packages", "grant_lines", "grants"]
 
 PackageSource = str | Path | IO[bytes]
 """The path of a folder or ZIP, or an open ZIP."""
@@ -44,6 +44,35 @@ def grants(manifest: Manifest, *, beyond: Manifest | None = None) -> list[Grant]
     held = set(_declared(beyond)) if beyond else set()
     held |= {Grant("reading_tool", g.subject, g.detail) for g in held if g.kind == "writing_tool"}
     return [each for each in dict.fromkeys(_declared(manifest)) if each not in held]
+
+
+_HEADINGS = {
+    "program": "Runs, with your rights",
+    "variable": "Its environment",
+    "boundary": "Its commands'",
+    "any_tool": "Any tool that its server offers",
+    "writing_tool": "Tools that write",
+    "reading_tool": "Tools that read",
+    "target": "Acts on",
+    "resource": "Resources",
+    "secret": "Secrets",
+    "setting": "Default settings",
+    "skill": "Skills, which models read",
+    "panel": "Panels",
+    "field": "Review fields",
+}
+
+
+def grant_lines(granted: Iterable[Grant]) -> list[str]:
+    """Grants as indented lines of English, for the command line."""
+    kinds: dict[str, list[str]] = {}
+    for each in granted:
+        text = f"{each.subject} ({each.detail})" if each.detail else each.subject
+        heading = _HEADINGS[each.kind]
+        if each.kind == "boundary":
+            heading, text = f"{heading} {each.subject}", each.detail
+        kinds.setdefault(heading, []).append(" ".join(text.splitlines()))
+    return [f"  {heading}: {'; '.join(texts)}" for heading, texts in kinds.items()] or ["  Nothing"]
 
 
 def _declared(manifest: Manifest) -> Iterator[Grant]:

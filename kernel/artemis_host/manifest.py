@@ -157,6 +157,8 @@ def _launch(manifest: Manifest) -> Iterator[Problem]:
         allowed = (int, float) if kind is float else (kind,)
         if setting.default not in (None, "") and type(setting.default) not in allowed:
             yield Problem(f"settings[{index}].default", f"must be of the type {setting.type}")
+        elif isinstance(setting.default, int | float) and abs(setting.default) > 2**53:
+            yield Problem(f"settings[{index}].default", "must be a number of ordinary size")
     variables = {f"secrets[{n}].env": each.env for n, each in enumerate(manifest.secrets)}
     texts = {f"resources[{n}]": name for n, name in enumerate(manifest.resources)}
     for tool_name, tool in manifest.capabilities.tools.items() if manifest.capabilities else ():
@@ -176,6 +178,8 @@ def _launch(manifest: Manifest) -> Iterator[Problem]:
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             yield Problem(where, f"'{name}' is not the name of an environment variable")
     for where, text in texts.items():
+        if "\0" in text:
+            yield Problem(where, "must not hold a NUL character")
         known = ["device", *(f"settings.{each.id}" for each in manifest.settings)]
         known += ["python", "package", "trace"] if where.startswith("mcp") else []
         for name in set(PLACEHOLDER.findall(text)) - set(known):

@@ -28,6 +28,7 @@ _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueErro
 # Faults of what is being read or of its names. Any other is the disk's.
 _BAD_INPUT = {errno.ENOENT, errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.EACCES, errno.ELOOP}
 _BAD_INPUT |= {errno.ENAMETOOLONG, errno.EINVAL}
+_TOO_LARGE = f"holds more than {MAX_FILES:,} files or folders, or 1 GiB"
 _UNIX = 3
 
 
@@ -119,6 +120,8 @@ def _opened(source: Path | IO[bytes]) -> zipfile.ZipFile:
 
 
 def _zip_entries(archive: zipfile.ZipFile) -> Iterator[_Entry]:
+    if len(archive.infolist()) > 2 * MAX_FILES:
+        raise InputError(_TOO_LARGE)
     named = [(info.filename.replace("\\", "/"), info) for info in archive.infolist()]
     files = [(PurePosixPath(name), info) for name, info in named if not name.endswith("/")]
     files = [(name, info) for name, info in files if _CLUTTER.isdisjoint(name.parts)]
@@ -156,7 +159,7 @@ def _checked(entries: Iterator[_Entry]) -> list[_Entry]:
         found.append(entry)
         size += entry.size
         if max(len(found), len(spellings) - len(found)) > MAX_FILES or size > MAX_BYTES:
-            raise InputError(f"holds more than {MAX_FILES:,} files or folders, or 1 GiB")
+            raise InputError(_TOO_LARGE)
     if "plugin.json" not in {str(entry.name) for entry in found}:
         raise InputError("has no plugin.json")
     return found

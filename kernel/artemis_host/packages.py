@@ -20,6 +20,7 @@ from artemis_hookspecs import (
     Manifest,
     NotFoundError,
     Package,
+    PackageSource,
     Pin,
     PluginError,
     Problem,
@@ -27,7 +28,6 @@ from artemis_hookspecs import (
     hooks,
     to_plain,
 )
-from artemis_hookspecs.packages import PackageSource
 from artemis_host import package_files
 from artemis_host.plugins import Plugins
 from artemis_host.secrets import SecretFile
@@ -329,6 +329,8 @@ class PackageStore:
         if secret_id not in known:
             declared = ", ".join(sorted(known)) or "none"
             raise NotFoundError(f"{package_id} has no secret '{secret_id}'; it declares {declared}")
+        if value and "\0" in value:
+            raise InputError("a secret becomes an environment variable, which holds no NUL")
         self.secrets.set(package_id, secret_id, value)
 
     def secrets_set(self, package_id: str) -> frozenset[str]:

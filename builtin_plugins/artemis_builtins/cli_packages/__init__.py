@@ -6,7 +6,15 @@ from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from artemis_hookspecs import Command, InputError, Invocation, Package, hookimpl
+from artemis_hookspecs import (
+    Command,
+    InputError,
+    Invocation,
+    Package,
+    grant_lines,
+    grants,
+    hookimpl,
+)
 
 
 @hookimpl
@@ -16,9 +24,10 @@ def artemis_commands() -> Iterable[Command]:
         Command("plugin list", "List packages", _list),
         Command("plugin extensions", "List the loaded extensions", _extensions),
         Command("plugin install", "Install a package from a folder or ZIP", _install, _path),
+        Command("plugin show", "Show what enabling a package grants", _show, _id_and_version),
         Command("plugin enable", "Grant a package what it declares", _enable, _id_and_version),
         Command("plugin disable", "Keep new tasks from using a package", _disable, _id),
-        Command("plugin uninstall", "Remove a package; its evidence stays", _uninstall, _id),
+        Command("plugin uninstall", "Remove a package; its evidence stays", _uninstall, _removal),
         Command("plugin secret", "Set a package's secret, read from input", _secret, _secret_ids),
     ]
 
@@ -36,6 +45,11 @@ def _id_and_version(parser: ArgumentParser) -> None:
     parser.add_argument("--version", dest="package_version", metavar="V", help="default: newest")
 
 
+def _removal(parser: ArgumentParser) -> None:
+    _id(parser)
+    parser.add_argument("--version", dest="package_version", metavar="V", help="default: all")
+
+
 def _secret_ids(parser: ArgumentParser) -> None:
     _id(parser)
     parser.add_argument("secret", metavar="SECRET", help="the secret's id, not its value")
@@ -51,6 +65,7 @@ def _data(package: Package) -> dict[str, object]:
         "bundled": package.bundled,
         "digest": package.digest,
         "manifest": package.manifest,
+        "grants": grants(package.manifest),
     }
 
 
@@ -72,33 +87,63 @@ def _extensions(invocation: Invocation) -> None:
 
 def _install(invocation: Invocation) -> None:
     package = invocation.host.packages.install(invocation.args.path)
-    advice = "" if package.enabled else f" Enable it with `artemis plugin enable {package.id}`."
-    invocation.show(_data(package), f"Installed {package.id} {package.manifest.version}.{advice}")
+    lines = [f"Installed {package.id} {package.manifest.version}."]
+    if not package.enabled:
+        newest = invocation.host.packages.version(package.id).pin == package.pin
+        which = "" if newest else f" --version {package.manifest.version}"
+        lines[0] += f" Enable it with `artemis plugin enable {package.id}{which}`, which grants:"
+        lines += _grants(package, _enabled(invocation, package.id))
+    invocation.show(_data(package), "\n".join(lines))
+
+
+def _show(invocation: Invocation) -> None:
+    packages, args = invocation.host.packages, invocation.args
+    enabled = _enabled(invocation, args.id)
+    package = packages.version(args.id, args.package_version)
+    manifest = package.manifest
+    versions = (
+        each.manifest.version + " (enabled)" * each.enabled for each in packages.versions(args.id)
+    )
+    lines = [
+        f"{package.id} {manifest.version}: {manifest.name}",
+        *filter(None, (manifest.description, manifest.homepage)),
+        f"Versions: {', '.join(versions)}",
+        "It is granted:" if package.enabled else "Enabling it grants:",
+        *_grants(package, enabled),
+        *_needs(invocation, package),
+    ]
+    asks = grants(manifest, beyond=enabled.manifest if enabled else None)
+    data = {"asks": asks, "secrets_set": sorted(packages.secrets_set(package.id))}
+    invocation.show(_data(package) | data, "\n".join(lines))
 
 
 def _enable(invocation: Invocation) -> None:
+    before = _enabled(invocation, invocation.args.id)
     package = invocation.host.packages.enable(invocation.args.id, invocation.args.package_version)
-    invocation.show(_data(package), "\n".join(_grants(package)))
+    lines = [f"Enabled {package.id} {package.manifest.version}.", *_grants(package, before)]
+    invocation.show(_data(package), "\n".join([*lines, *_needs(invocation, package)]))
 
 
-def _grants(package: Package) -> Iterator[str]:
-    manifest = package.manifest
-    yield f"Enabled {package.id} {manifest.version}."
-    if manifest.mcp:
-        command = " ".join((manifest.mcp.command, *manifest.mcp.args))
-        yield f"  Runs, with your rights: {command}"
-    if manifest.capabilities and manifest.capabilities.tools:
-        yield f"  Tools: {', '.join(manifest.capabilities.tools)}"
-    if boundary := manifest.capabilities and manifest.capabilities.boundary:
-        rights = boundary.permissions
-        yield f"  Commands run on {boundary.host}, in {boundary.cwd}"
-        yield f"  Permissions: {rights if isinstance(rights, str) else ', '.join(rights)}"
-    if manifest.resources:
-        yield f"  Resources: {', '.join(manifest.resources)}"
-    for setting in (each for each in manifest.settings if each.required):
-        yield f"  Needs: artemis config set packages.{package.id}.{setting.id} VALUE"
-    for secret in (each for each in manifest.secrets if each.required):
-        yield f"  Needs: artemis plugin secret {package.id} {secret.id}"
+def _enabled(invocation: Invocation, package_id: str) -> Package | None:
+    return next(
+        (each for each in invocation.host.packages.enabled() if each.id == package_id), None
+    )
+
+
+def _grants(package: Package, enabled: Package | None) -> Iterator[str]:
+    yield from grant_lines(grants(package.manifest))
+    if enabled and (more := grants(package.manifest, beyond=enabled.manifest)):
+        yield f"Of that, {enabled.manifest.version} did not ask for:"
+        yield from grant_lines(more)
+
+
+def _needs(invocation: Invocation, package: Package) -> Iterator[str]:
+    given = invocation.host.packages.secrets_set(package.id)
+    for setting in (each for each in package.manifest.settings if each.required):
+        yield f"Needs: artemis config set packages.{package.id}.{setting.id} VALUE"
+    for secret in package.manifest.secrets:
+        if secret.required and secret.id not in given:
+            yield f"Needs: artemis plugin secret {package.id} {secret.id}"
 
 
 def _disable(invocation: Invocation) -> None:
@@ -108,14 +153,14 @@ def _disable(invocation: Invocation) -> None:
 
 def _uninstall(invocation: Invocation) -> None:
     packages, package_id = invocation.host.packages, invocation.args.id
-    packages.uninstall(package_id)
-    stays = any(package.id == package_id for package in packages.list())
-    text = (
-        f"{package_id} is bundled, so it stays listed, disabled."
-        if stays
-        else f"Removed {package_id}."
-    )
-    invocation.show({"id": package_id, "enabled": False, "installed": stays}, text)
+    packages.uninstall(package_id, version := invocation.args.package_version)
+    left = [package for package in packages.list() if package.id == package_id]
+    if any(each.bundled and version in (None, each.manifest.version) for each in left):
+        text = f"{package_id} is bundled, so it stays listed, disabled."
+    else:
+        text = f"Removed {package_id} {version}." if version else f"Removed {package_id}."
+    enabled = any(each.enabled for each in left)
+    invocation.show({"id": package_id, "enabled": enabled, "installed": bool(left)}, text)
 
 
 def _secret(invocation: Invocation) -> None:
