@@ -33,6 +33,7 @@ class Loan:
     terms: Mapping[str, Any]
     wish: Wish
     """What the holder should do now. Once the task has ended here, that is `cancel`."""
+    cursor: "Cursor"
     settled: bool
     """Whether the holder's last changes are stored. No more are taken."""
 
@@ -137,6 +138,8 @@ class WorkerReport:
     """The tasks that it holds, and the last wish that it heard for each."""
     quarantined: tuple[str, ...] = ()
     """Tasks that left a resource quarantined in its home."""
+    patient: bool = False
+    """Whether the server may hold its answer back until there is news."""
     leaving: bool = False
 
 

@@ -73,6 +73,8 @@ class NavigationLink:
     """Whether the page for a new task offers it too, as another way to start."""
     role: CallerRole = field(default="viewer", kw_only=True)
     """The least role that is shown the entry."""
+    needs_setting: str = field(default="", kw_only=True)
+    """A setting that must have a value, when the console starts, for the entry to be shown."""
 
 
 class CodedConflict(ConflictError):

@@ -118,8 +118,8 @@ class TaskRelay:
         return self._position(task_id)
 
     def _position(self, task_id: str) -> Stored:
-        row = self._row(task_id)
-        return Stored(Cursor(**json.loads(row["cursor"])), bool(row["settled"]))
+        loan = self.loan(task_id)
+        return Stored(loan.cursor, loan.settled)
 
     def _follows(self, task_id: str, rows: Mapping[str, Any]) -> bool:
         row = self._row(task_id)
@@ -283,7 +283,8 @@ def _loan(row: sqlite3.Row) -> Loan:
     elif request == "pause" or (status == "paused" and request != "resume"):
         wish = "pause"
     resources, terms = tuple(json.loads(row["resources"])), json.loads(row["terms"])
-    return Loan(row["task_id"], row["holder"], resources, terms, wish, bool(row["settled"]))
+    position = Cursor(**json.loads(row["cursor"])), bool(row["settled"])
+    return Loan(row["task_id"], row["holder"], resources, terms, wish, *position)
 
 
 def _size(path: Path) -> int:

@@ -1,1 +1,102 @@
-"""The farm plugin."""
+"""The server of a device farm: it queues this home's tasks for workers, and keeps their records."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from artemis_hookspecs import (
+    N_,
+    Case,
+    HostAPI,
+    NavigationLink,
+    Resource,
+    Run,
+    Scheduler,
+    Setting,
+    UnavailableError,
+    hookimpl,
+)
+
+if TYPE_CHECKING:
+    from starlette.routing import BaseRoute
+
+
+def _check_word(text: str) -> str | None:
+    return None if re.fullmatch(r"[\w.@-]{0,64}", text) else "one word of up to 64 characters"
+
+
+@hookimpl
+def artemis_settings() -> Iterable[Setting]:
+    return [
+        Setting(
+            "farm.database",
+            "",
+            N_(
+                "PostgreSQL's address. With it, workers run the tasks; restart after a change"
+            ),
+            per_case=False,
+        ),
+        Setting(
+            "farm.lost_after",
+            60.0,
+            N_("Seconds of silence after which a worker's tasks are interrupted"),
+            minimum=1,
+            per_case=False,
+        ),
+        Setting(
+            "farm.platform",
+            "any",
+            N_("The system that a task's worker must run"),
+            choices=("any", "linux", "darwin", "win32"),
+        ),
+        Setting(
+            "farm.labels", "", N_("Labels that a task's worker must have, separated by commas")
+        ),
+        Setting(
+            "farm.lock",
+            "",
+            N_("Tasks with the same lock take turns across the whole farm"),
+            check=_check_word,
+        ),
+    ]
+
+
+@hookimpl
+def artemis_scheduler(host: HostAPI) -> Scheduler | None:
+    if not host.settings.get("farm.database"):
+        return None
+    from artemis_builtins.farm.service import Farm
+
+    return Farm(host)
+
+
+@hookimpl(tryfirst=True)
+def artemis_resource(host: HostAPI, case: Case, name: str) -> Resource | None:
+    """The server needs no desktop or phone: what stands behind a name is for a worker to say."""
+    if not host.settings.get("farm.database"):
+        return None
+    from artemis_builtins.farm.service import farm_of
+
+    return Resource(name, "task", _refuse) if farm_of(host) else None
+
+
+def _refuse(_run: Run) -> Mapping[str, str]:
+    raise UnavailableError("this home's tasks run on workers (farm.database); use another home")
+
+
+@hookimpl
+def artemis_catalogs() -> Iterable[Path]:
+    return [Path(__file__).with_name("locale")]
+
+
+@hookimpl
+def artemis_navigation() -> Iterable[NavigationLink]:
+    return [NavigationLink(N_("Workers"), "/workers", 790, needs_setting="farm.database")]
+
+
+@hookimpl
+def artemis_routes(host: HostAPI) -> Iterable["BaseRoute"]:
+    from artemis_builtins.farm.routes import routes
+
+    return routes(host)

@@ -35,6 +35,7 @@ class Templates:
         # Static files are cached for good under an address that changes with each start.
         self._edition = secrets.token_hex(4)
         links = [entry.value for entry in host.collect(hooks.artemis_navigation)]
+        links = [e for e in links if not e.needs_setting or host.settings.get(e.needs_setting)]
         self._menu = sorted(links, key=lambda entry: entry.order)
         self._environments = {
             language: self._environment(language) for language in self._messages.languages()
