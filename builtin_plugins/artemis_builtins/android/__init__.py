@@ -58,6 +58,16 @@ def artemis_resource(host: HostAPI, case: Case, name: str) -> Resource | None:
 
 
 @hookimpl
+def artemis_devices(host: HostAPI, kind: str) -> Iterable[str]:
+    if kind != "android":
+        return []
+    from artemis_builtins.android.adb import Server
+
+    found = Server(host.settings.get("android.server")).devices()
+    return [f"android:{each.serial}" for each in found if each.state == "ready"]
+
+
+@hookimpl
 def artemis_frame_source(run: Run, source: Source) -> FrameSource | None:
     if not _is_phone_of(run.case, source.resource):
         return None

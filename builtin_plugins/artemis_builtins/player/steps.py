@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from artemis_builtins.player.lanes import Lanes
 from artemis_builtins.player.timeline import Mark, Moment, StepTimes, Timeline
-from artemis_hookspecs import Call, Evidence, Segment, Step, TaskRecord, View
+from artemis_hookspecs import Call, Segment, Step, TaskRecord, View
 
 # A change is captured up to a frame later than it was drawn.
 FRAME_MS = 100

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from artemis_builtins.android.adb import Interrupted, Phone, Server
-from artemis_hookspecs import ArtemisError, Case, Resources
+from artemis_hookspecs import ArtemisError, Case, Resources, hooks
 from tests.support.android.bench import free_port
 from tests.support.live_task import ending
 from tests.support.waiting import eventually
@@ -132,3 +132,5 @@ def test_the_doctor_and_the_device_list_tell_the_states_apart(artemis, host, ben
     ready = bench.plug()
     listed = {each["serial"]: each["state"] for each in artemis.json("android", "devices")}
     assert listed == {locked.serial: "unauthorized", ready.serial: "ready"}
+    offered = host.collect(hooks.artemis_devices, host, "android")
+    assert [each.value for each in offered] == [f"android:{ready.serial}"]
