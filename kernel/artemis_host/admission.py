@@ -9,6 +9,7 @@ from artemis_hookspecs import (
     ConflictError,
     Package,
     Resource,
+    Task,
     UnavailableError,
     hooks,
 )
@@ -62,7 +63,7 @@ class Admission:
             task = core.queries.summary(self._task_id)
             if task.finished or task.request == "cancel":
                 return False
-            if self._wants_to_run() and self._try():
+            if _wants_to_run(task) and self._try():
                 return True
             core.events.wait()
         return False
@@ -93,10 +94,6 @@ class Admission:
         self._held.close()
         self._core.events.wake()
 
-    def _wants_to_run(self) -> bool:
-        task = self._core.queries.summary(self._task_id)
-        return task.status == "queued" or task.request == "resume"
-
     def _try(self) -> bool:
         core = self._core
         if self._shared:
@@ -114,7 +111,7 @@ class Admission:
                 if why := device_locks().marked(key):
                     quarantine(core, key, self._task_id, why)
             with core.store.write() as db:
-                if not (self._wants_to_run() and self._is_next()):
+                if not (_wants_to_run(core.queries.summary(self._task_id)) and self._is_next()):
                     return False
                 claim(db, self._task_id, self._resources)
                 set_status(core, self._task_id, "running")
@@ -144,6 +141,10 @@ class Admission:
                 if any(self._core.store.locks.held(row[0]) for row in earlier):
                     return False
         return True
+
+
+def _wants_to_run(task: Task) -> bool:
+    return task.status == "queued" or task.request == "resume"
 
 
 def _quarantine_advice(key: str, reason: str) -> str:

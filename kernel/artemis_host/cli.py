@@ -22,6 +22,13 @@ from artemis_host.user import user_disabled, user_home
 _CONTROL = re.compile(r"(?!\x1b\[[0-9;]*m)[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+class _CommandHost(Host):
+    """A host on the plugins that were already loaded for their commands."""
+
+    def __init__(self, home: Path, loaded: Plugins, settings: Mapping[str, object]) -> None:
+        self._open(home, loaded, settings)
+
+
 class _Invocation:
     def __init__(
         self, prog: str, args: argparse.Namespace, open_host: Callable[..., HostAPI]
@@ -136,12 +143,14 @@ def main(
             stream.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     only, plugins = None if only is None else list(only), list(plugins)
-    named = getattr(_shared_options().parse_known_args(argv)[0], "disable", [])
-    disable = user_disabled(*named)
+    shared, words = _shared_options().parse_known_args(argv)
+    disable = user_disabled(*getattr(shared, "disable", []))
     try:
         loaded = Plugins(only=only, disable=disable, extra=plugins)
         commands = loaded.named(hooks.artemis_commands, lambda command: command.name)
-        args = _parser(prog, description, commands).parse_args(argv)
+        # Building every command's parser would cost more than most commands do.
+        named = {name: each for name, each in commands.items() if name.split()[:1] == words[:1]}
+        args = _parser(prog, description, named or commands).parse_args(argv)
         if args.version:
             from importlib_metadata import version
 
@@ -156,9 +165,8 @@ def main(
         with ExitStack() as hosts:
 
             def open_host(home: Path, given: Mapping[str, object] | None, *more: object) -> HostAPI:
-                extra = [*plugins, *more]
-                fixed = {**(given or {}), **(settings or {})}
-                host = Host(home, only=only, disable=disable, plugins=extra, settings=fixed)
+                own = Plugins(only=only, disable=disable, extra=[*plugins, *more]) if more else None
+                host = _CommandHost(home, own or loaded, {**(given or {}), **(settings or {})})
                 return hosts.enter_context(host)
 
             return command.value.run(_Invocation(prog, args, open_host)) or 0

@@ -61,7 +61,12 @@ class Host:
         plugins: Iterable[object] = (),
         settings: Mapping[str, object] | None = None,
     ) -> None:
-        self._plugins = loaded = Plugins(only=only, disable=disable, extra=plugins)
+        self._open(home, Plugins(only=only, disable=disable, extra=plugins), settings)
+
+    def _open(
+        self, home: str | os.PathLike[str], loaded: Plugins, settings: Mapping[str, object] | None
+    ) -> None:
+        self._plugins = loaded
         self.home = Path(home).expanduser().resolve()
         self.plugins: Sequence[str] = loaded.names
         self._offered = loaded.named(hooks.artemis_services, lambda each: _name(each.protocol))

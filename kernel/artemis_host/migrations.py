@@ -1,14 +1,11 @@
 """The store's schema. Append a numbered migration for each change; never edit a released one."""
 
-from sqlite_utils import Database, Migrations
+import sqlite3
+from functools import partial
 
-migrations = Migrations("kernel")
-
-
-@migrations(name="0001_first_tables")
-def _first_tables(db: Database) -> None:
+MIGRATIONS = {
     # `tasks` is kept narrow because search scans it; the bulky parts are in `task_details`.
-    db.executescript("""
+    "0001_first_tables": """
         create table settings (key text primary key, value text not null);
         create table packages (
             id text not null, version text not null, digest text not null,
@@ -77,14 +74,28 @@ def _first_tables(db: Database) -> None:
             session_id text not null references tasks (id) on delete cascade,
             namespace text not null, key text not null, value text not null,
             primary key (session_id, namespace, key));
-    """)
-
-
-@migrations(name="0002_loans")
-def _loans(db: Database) -> None:
-    db.execute("""
+    """,
+    "0002_loans": """
         create table loans (
             task_id text primary key references tasks (id) on delete cascade,
             holder text not null, resources text not null, terms text not null,
             cursor text not null, settled integer not null)
-    """)
+    """,
+}
+
+
+def applied(connection: sqlite3.Connection) -> set[str]:
+    """Read directly, because importing sqlite-utils would slow down every command."""
+    if not connection.execute("pragma table_info(_sqlite_migrations)").fetchall():
+        return set()
+    query = "select name from _sqlite_migrations where migration_set = 'kernel'"
+    return {name for (name,) in connection.execute(query)}
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    from sqlite_utils import Database, Migrations
+
+    migrations = Migrations("kernel")
+    for name, script in MIGRATIONS.items():
+        migrations(name=name)(partial(Database.executescript, sql=script))
+    migrations.apply(Database(connection, execute_plugins=False))

@@ -14,11 +14,9 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
-from sqlite_utils import Database
-
 from artemis_hookspecs import StoreError, to_plain
 from artemis_host.locks import FileLocks
-from artemis_host.migrations import migrations
+from artemis_host.migrations import MIGRATIONS, applied, migrate
 
 BUSY_SECONDS = 60
 # Room to move a full write-ahead log into the database, and then some to work in.
@@ -113,20 +111,16 @@ class Store:
                         raise
                     time.sleep(0.01)
         with self.write() as connection:
-            migrations.apply(Database(connection, execute_plugins=False))
+            migrate(connection)
 
     def _pending(self, connection: Connection) -> bool:
-        db = Database(connection, execute_plugins=False)
-        known = {
-            each.name for each in migrations.pending(Database(memory=True, execute_plugins=False))
-        }
-        applied = {each.name for each in migrations.applied(db)}
-        if newer := applied - known:
+        done = applied(connection)
+        if newer := done - MIGRATIONS.keys():
             raise StoreError(
                 f"{self.home} was written by a newer release of ARTEMIS Host (it has migration "
                 f"{max(newer)}). Upgrade artemis-host to open it; nothing was changed."
             )
-        return applied != known
+        return done != MIGRATIONS.keys()
 
     def _connect(self) -> Connection:
         connection = sqlite3.connect(

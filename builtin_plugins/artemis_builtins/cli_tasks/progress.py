@@ -32,7 +32,7 @@ class TerminalProgress:
         lines = [""]
         for task in self._host.tasks.list(TaskFilter(batch_id=batch_id), oldest_first=True):
             if task.started_at or task.verdict:
-                result = wording.result(task)
+                result = task.standing
                 lines.append(
                     f"{_coloured(result, sys.stdout.isatty())} {wording.name(task)}  [{task.id}]"
                 )
@@ -67,7 +67,7 @@ class _LiveLines:
             return wording.name(task)
         if status in FINISHED:
             self._labels.pop(task.id, None)
-            result = _coloured(wording.result(task), sys.stderr.isatty())
+            result = _coloured(task.standing, sys.stderr.isatty())
             return f"  {task.case_id}  {result} {wording.duration(task.started_at, task.ended_at)}"
         return f"  {task.case_id}  {status} {event.data.get('message', '')}".rstrip()
 

@@ -7,11 +7,6 @@ from artemis_hookspecs import Batch, Task
 _ORDER = ("passed", "failed", "unverified", "blocked")
 
 
-def result(task: Task) -> str:
-    """The conclusion or, with none, how the task stands."""
-    return task.conclusion or ("error" if task.status == "failed" else task.status)
-
-
 def name(task: Task) -> str:
     return f"{task.case_id} {task.title}" + (f" (round {task.round})" if task.round > 1 else "")
 
