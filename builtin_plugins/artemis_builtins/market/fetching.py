@@ -18,16 +18,8 @@ LEAST_BYTES_A_SECOND = 10_000
 def fetch(settings: Settings, url: str, most_bytes: int, keep: Callable[[bytes], object]) -> int:
     """Hands the body to `keep` piece by piece, and returns its size."""
     timeout, started, size = settings.get("market.timeout"), time.monotonic(), 0
-    headers = {
-        "accept-encoding": "identity",
-        "cache-control": "no-cache",
-        "user-agent": f"artemis-host/{version('artemis-host')}",
-    }
     try:
-        with (
-            httpx2.Client(verify=_trust(settings), timeout=timeout, headers=headers) as client,
-            closing(_final_response(client, url)) as response,
-        ):
+        with _client(settings, url) as client, closing(_final_response(client, url)) as response:
             for piece in response.iter_bytes():
                 size += len(piece)
                 if size > most_bytes:
@@ -38,6 +30,20 @@ def fetch(settings: Settings, url: str, most_bytes: int, keep: Callable[[bytes],
     except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
         raise _failure(url, error, size) from error
     return size
+
+
+def _client(settings: Settings, url: str) -> httpx2.Client:
+    headers = {
+        "accept-encoding": "identity",
+        "cache-control": "no-cache",
+        "user-agent": f"artemis-host/{version('artemis-host')}",
+    }
+    trust, timeout = _trust(settings), settings.get("market.timeout")
+    try:
+        return httpx2.Client(verify=trust, timeout=timeout, headers=headers)
+    except (ImportError, ValueError) as error:
+        advice = "check the variables HTTPS_PROXY and ALL_PROXY"
+        raise _refusal("unreachable", url, f"needs a usable proxy ({error}); {advice}") from error
 
 
 def _trust(settings: Settings) -> ssl.SSLContext:

@@ -1,6 +1,5 @@
 """Installing, updating and removing packages, and their secrets. All are for administrators."""
 
-from base64 import b64decode
 from pathlib import Path
 from typing import Any
 
@@ -51,10 +50,7 @@ def _installing(host: HostAPI) -> list[Operation]:
         return host.packages.install(path)
 
     def receive(call: ApiCall) -> int:
-        try:
-            piece = b64decode(call.body["content"], validate=True)
-        except ValueError as error:
-            raise InputError([Problem("body.content", f"is not base64: {error}")]) from error
+        piece = call.decoded("content")
         return host.get(Uploads).add(call.path["upload_id"], int(call.body["offset"]), piece)
 
     def from_upload(call: ApiCall) -> Package:

@@ -104,6 +104,18 @@ def test_a_redirect_that_leads_nowhere(host, site, target, words):
     refused(host, "unreachable", words)
 
 
+@pytest.mark.parametrize("target", ["mailto:nobody", "file:///a.zip", "https://[", "https://:x"])
+def test_a_redirect_to_nonsense(host, site, target):
+    site.faults["/catalog-v4.json"] = redirect(target)
+    with pytest.raises(CodedConflict, match=site.catalog):
+        host.get(Market).browse()
+
+
+def test_a_proxy_that_cannot_be_used_is_named(host, site, monkeypatch):
+    monkeypatch.setenv("all_proxy", site.url.replace("https", "gopher"))
+    refused(host, "unreachable", "ALL_PROXY")
+
+
 def test_an_untrusted_certificate(host, site, entry):
     host.settings.save("market.ca_file", None)
     refused(host, "untrusted", r"market\.ca_file")
