@@ -14,17 +14,13 @@ from artemis_builtins.cua.driver import Driver
 from artemis_hookspecs import Case, hookimpl, hooks
 from artemis_host import Host
 from benchmarks.measure import Result
-from tests.support.desktop import browser, live_desktop
+from tests.support.desktop import EDITOR, browser, live_desktop
 from tests.support.scripted_model import ScriptedModel
 from tests.support.scripted_tester import PASS, Player, do
 
-ROWS = "".join(
-    f"<tr><td>SKU-{number:03}<td>Jasmine tea, grade {number}<td><button>Remove</button>"
-    for number in range(15)
-)
-PAGE = f"""<!doctype html><meta charset="utf-8"><title>Orders</title><h1>Orders</h1>
+PAGE = """<!doctype html><meta charset="utf-8"><title>Orders</title><h1>Orders</h1>
 <input aria-label="Item"><button onclick="add()">Add</button><p id="count">Added: 0</p>
-<table>{ROWS}</table>
+<table>{rows}</table>
 <script>
   let added = 0;
   function add() {{
@@ -33,6 +29,8 @@ PAGE = f"""<!doctype html><meta charset="utf-8"><title>Orders</title><h1>Orders<
   }}
 </script>"""
 ITEMS = 10
+# Or a slow machine would cut the tree short.
+PATIENT = {"timeout_ms": 30_000}
 
 
 class DeviceClock:
@@ -64,48 +62,69 @@ class DeviceClock:
         self._session.kill()
 
 
+def order_form(folder, count):
+    rows = "".join(
+        f"<tr><td>SKU-{number:03}<td>Jasmine tea, grade {number}<td><button>Remove</button>"
+        for number in range(count)
+    )
+    (page := Path(folder, f"{count}.html")).write_text(PAGE.format(rows=rows), encoding="utf-8")
+    return browser(page)
+
+
 def turns():
-    yield do("launch", app="orders")
+    yield do("launch", app="15 rows")
     yield do("wait", text="Added: 0")
     for number in range(ITEMS):
         yield do("set", 'textbox "Item"', value=f"茉莉花茶 {number}", intent="Name the item")
         yield do("click", 'button "Add"', intent="Add it")
     yield do("expect", claim="All were added", text=f"Added: {ITEMS}.")
+    yield do("launch", app="100 rows")
+    yield do("wait", text="Added: 0")
+    yield do("launch", app="Mousepad")
     yield PASS
 
 
-def characters(asked):
-    return len(asked.text) + len(json.dumps(asked.body["tools"], ensure_ascii=False))
+def size(tools):
+    return len(json.dumps(tools, ensure_ascii=False, separators=(",", ":")))
 
 
-def raw_characters(home, apps):
-    """The driver's tool list, and the text of its default observation of the same window."""
+def raw_sizes(home, apps):
+    """The driver's tool list, and the text of its default observation of each window."""
+    trees = {}
     with live_desktop(home, apps) as desktop, closing(Driver()) as driver:
-        window = desktop.open("orders")
-        window.control(name="SKU-014")
         with patch.dict(os.environ, desktop.environment):
             driver.call("list_windows")
-        tools = driver._request("tools/list", {})["tools"]
-        request = {"name": "get_window_state", "arguments": window.address}
-        blocks = driver._request("tools/call", request)["content"]
-    offered = [{key: tool[key] for key in ("name", "description", "inputSchema")} for tool in tools]
-    tree = "".join(block.get("text", "") for block in blocks)
-    return len(json.dumps(offered, ensure_ascii=False)), len(tree)
+        listed = driver._request("tools/list", {})["tools"]
+        for app in apps:
+            window = desktop.open(app)
+            window.control(role="textbox")
+            request = {"name": "get_window_state", "arguments": window.address | PATIENT}
+            blocks = driver._request("tools/call", request)["content"]
+            trees[app] = sum(len(block.get("text", "")) for block in blocks)
+    tools = [
+        {
+            "name": each["name"],
+            "description": each["description"],
+            "parameters": each["inputSchema"],
+        }
+        for each in listed
+    ]
+    return size(tools), trees
 
 
 def run():
-    device, player, thinking = DeviceClock(), Player(*turns()), []
+    device, player, thinking, cpu = DeviceClock(), Player(*turns()), [], []
 
     def decide(asked):
         start = time.perf_counter()
         reply = player(asked)
         thinking.append((start, time.perf_counter()))
+        cpu.append(time.process_time())
         return reply
 
     with tempfile.TemporaryDirectory() as folder, ScriptedModel(decide) as model:
-        page = Path(folder, "orders.html")
-        page.write_text(PAGE, encoding="utf-8")
-        apps = {"orders": browser(page)}
+        apps = {f"{count} rows": order_form(folder, count) for count in (15, 100)}
+        apps["Mousepad"] = EDITOR
         case = Case("ORDERS", "Orders", f"Add {ITEMS} items and see them counted.", apps=apps)
         settings = model.settings | {"desktop.mode": "private", "script.timeout": 30}
         with Host(Path(folder, "home"), plugins=[device], settings=settings) as host:
@@ -114,34 +133,31 @@ def run():
             asked = list(model.asked)
             second = host.tasks.run(case)
         assert first.verdict == second.verdict == "passed", (first.reason, second.reason)
-        tools, tree = raw_characters(Path(folder, "raw"), apps)
+        tools, trees = raw_sizes(Path(folder, "raw"), apps)
 
-    # From one reply to the next request, without the launch and the wait for the page.
+    calls = len(model.asked) - len(asked)
+    yield Result("model calls in a rerun", calls, "", at_most=0, detail=f"at first: {len(asked)}")
+    # The last question about each window, which has the most history.
+    for app, last in zip(apps, (asked[-4], asked[-2], asked[-1]), strict=True):
+        sent = len(last.text) + size(list(last.tools.values()))
+        yield Result(
+            f"text per step, against the driver's tool list and tree: {app}",
+            sent / (tools + trees[app]),
+            at_most=0.2,
+            detail=f"{sent:,} characters against {tools:,} + {trees[app]:,}",
+        )
+    # From each reply that acts on the form to the next request.
+    acting = slice(2, 3 + 2 * ITEMS)
     own = [
         until - since - sum(end - start for start, end in device.spans if since < start < until)
-        for (_, since), (until, _) in pairwise(thinking[2 : len(asked)])
+        for (_, since), (until, _) in pairwise(thinking[acting])
     ]
-    sent = max(map(characters, asked))
-    return [
-        Result(
-            "model calls in a rerun",
-            len(model.asked) - len(asked),
-            "",
-            at_most=0,
-            detail=f"the first run made {len(asked)}",
-        ),
-        Result(
-            "text sent in the largest step, against the driver's tool list and tree",
-            sent / (tools + tree),
-            at_most=0.2,
-            detail=f"{sent:,} characters against {tools:,} + {tree:,}",
-        ),
-        Result(
-            "own time per step",
-            1000 * mean(own),
-            "ms",
-            at_most=50,
-            detail=f"mean of {len(own)}, with the provider's client and the scripted server's "
-            f"HTTP; the longest took {1000 * max(own):.0f} ms",
-        ),
-    ]
+    used = mean(later - earlier for earlier, later in pairwise(cpu[acting]))
+    yield Result(
+        "own time per step",
+        1000 * mean(own),
+        "ms",
+        at_most=50,
+        detail=f"mean of {len(own)}, with the provider's client and the scripted server's HTTP; "
+        f"{1000 * used:.0f} ms of CPU",
+    )

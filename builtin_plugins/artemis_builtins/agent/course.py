@@ -103,7 +103,7 @@ class Course:
             raise Slip("that action may have happened already; find out before you repeat it")
         if move.checks == "result" and not isinstance(self.on_show, Call):
             raise Slip("no tool result is on show")
-        move = self._aimed(move)
+        move = self.aimed(move)
         performed = self._on_timeline(move, label + move.title, foreseen)
         self.log(move.title, performed.reason or "ok")
         self.last_action = move.action
@@ -111,6 +111,8 @@ class Course:
         self._keep(move, performed)
         if performed.check and move.checks:
             self.add_check(performed.check)
+        elif move.checks and performed.ending == "failed" and self.last_seen:
+            raise Halt("failed", f"{move.title}: {performed.reason}")
         return performed
 
     def look(self) -> None:
@@ -134,10 +136,7 @@ class Course:
             self._checks = [c for c in self._checks if (c.description, c.outcome) != undecided]
         self._checks.append(check)
 
-    def add_to_script(self, move: Move) -> None:
-        self.script.append(self._aimed(move))
-
-    def _aimed(self, move: Move) -> Move:
+    def aimed(self, move: Move) -> Move:
         """After a call, a case file has to say that a check means the screen."""
         if move.checks != "screen" or not self._after_call:
             return move

@@ -12,7 +12,7 @@ from artemis_builtins.agent.course import Course, Move
 from artemis_builtins.agent.judging import ModelJudge
 from artemis_builtins.agent.moves import Moves
 from artemis_builtins.agent.showing import Shown, call_of, cited_ids, one_line
-from artemis_hookspecs import Check, ModelTool, Run, Source
+from artemis_hookspecs import Check, ModelTool, Run, Sight, Source
 
 Arguments = dict[str, Any]
 
@@ -117,7 +117,7 @@ class Plan(Goal):
         course.log(f"judge {claim}", "ok" if check.outcome == "passed" else check.detail)
         course.add_check(evolve(check, step_id=step.id))
         if check.outcome == "passed" and not suffices:
-            course.add_to_script(Move({"judge": claim}, exact.checks))
+            course.script.append(course.aimed(Move({"judge": claim}, exact.checks)))
         return check.outcome == "passed"
 
     def _unchecked(self) -> list[str]:
@@ -152,22 +152,25 @@ class Exploration(Goal):
             pass
         course.log(f"finding: {title}", "recorded")
         ids = cited_ids(course.last_seen)
+        expected, actual = (one_line(given[key], 1000) for key in ("expected", "actual"))
+        of_screen = isinstance(course.last_seen, Sight)
+        test = course.aimed(Move({"judge": expected}, "screen" if of_screen else "result"))
         course.report(
             Check(
                 title,
                 "failed" if given["severity"] == "defect" else "unverified",
                 call_of(course.last_seen).source,
                 ids,
-                f"expected: {given['expected']}; saw: {given['actual']}",
+                f"expected: {expected}; saw: {actual}",
                 step.id,
             )
         )
         self._run.note(
             "agent.found",
-            **given | {"title": title},
+            **given | {"title": title, "expected": expected, "actual": actual},
             evidence=ids[-1],
             obstacle=course.obstacle,
             route=[move.title for move in course.script],
-            steps=[move.step for move in course.script],
+            steps=[move.step for move in (*course.script, test)],
         )
         return True

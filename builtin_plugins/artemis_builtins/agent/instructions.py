@@ -14,7 +14,7 @@ Write in the language of the case."""
 _ACTING = f"""\
 Each turn shows the case, the steps so far, and the present screen or tool result. You remember \
 nothing else: keep what you will need with `note`. Reply with one tool call. Refer to a control by \
-its [number] on the present screen, and name each action for readers with a short `intent`. \
+its [number] on the present screen; `intent` names the step for readers. \
 Write a reference such as ${{secret.NAME}} as it stands; its \
 value is filled in for you. If an action may or may not have happened, find out before you repeat \
 it. Follow the guidance of the person who is watching.

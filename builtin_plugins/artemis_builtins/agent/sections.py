@@ -21,6 +21,7 @@ from artemis_hookspecs import (
     TaskColumn,
     TaskRecord,
     Text,
+    Tone,
 )
 
 _PURPOSES = {
@@ -145,7 +146,7 @@ class TaskSections:
         files = {file.id: file for call in self._task.calls for file in call.evidence}
         for event in _events(self._task, "agent.found"):
             found: Mapping[str, Any] = event.data
-            tone = "bad" if found["severity"] == "defect" else "warning"
+            tone: Tone = "bad" if found["severity"] == "defect" else "warning"
             yield Text(found["title"], "heading")
             yield Facts(
                 {
@@ -161,20 +162,17 @@ class TaskSections:
     def _turns(self) -> Iterator[Block]:
         _ = self._gettext
         names = {file.id: file.name for file in self._task.files}
-        rows = [
-            [
-                self._step_at(event),
-                _(_PURPOSES[event.data["purpose"]]),
-                f"{event.data['input_tokens']:,} + {event.data['output_tokens']:,}",
-                f"{event.data['seconds']:.1f} s",
-                names.get(event.data["transcript"], "")
-                + (f" {_('and a picture')}" if event.data["picture"] else ""),
-                event.data["reply"],
+        turns: dict[str, str | Label] = {}
+        for number, event in enumerate(_events(self._task, "model.asked"), 1):
+            asked, step = event.data, self._step_at(event)
+            shown = _("shown {file} and a picture") if asked["picture"] else _("shown {file}")
+            facts = [
+                _("for step {number}").format(number=step) if step else "",
+                _("{input_tokens:,} + {output_tokens:,} tokens").format(**asked),
+                f"{asked['seconds']:.1f} s",
+                shown.format(file=names.get(asked["transcript"], "")),
             ]
-            for event in _events(self._task, "model.asked")
-        ]
-        if rows:
-            headers = [_("For step"), _("Purpose"), _("Tokens used"), _("Time taken")]
-            yield Table(
-                [*headers, _("What it was shown"), _("Its reply")], rows, (1, 1.3, 1.6, 1, 2.2, 5)
-            )
+            heading = f"{number}. {_(_PURPOSES[asked['purpose']])}"
+            turns[heading] = f"{' · '.join(filter(None, facts))}\n{asked['reply']}"
+        if turns:
+            yield Facts(turns)

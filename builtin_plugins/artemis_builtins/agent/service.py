@@ -43,7 +43,7 @@ class PromptService:
         return [
             self._scripted(
                 evolve(task.case, id=f"{task.case_id}-{number}", title=found["title"], prompt=""),
-                [*found["steps"], {"judge": found["expected"]}],
+                found["steps"],
             )
             for number, found in enumerate(findings, 1)
             if not found["obstacle"]

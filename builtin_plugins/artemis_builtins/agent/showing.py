@@ -14,7 +14,8 @@ from PIL import Image
 from artemis_hookspecs import Call, Evidence, ModelPicture, SeenControl, Sight
 
 _LONG_EDGE = 1568
-_LONGEST_TEXT = 400
+_LONGEST_TEXT = 1000
+_ROOM_OUT_OF_VIEW = 600
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
@@ -88,6 +89,8 @@ def _screen(sight: Sight, room: int, find: str) -> Shown:
     controls = dict(_control_lines(sight, find.casefold()))
     kept = []
     for index in sorted(controls, key=lambda index: _rank(sight.controls[index])):
+        if not (find or sight.controls[index].in_view):
+            room = min(room, _ROOM_OUT_OF_VIEW)
         if (room := room - len(controls[index]) - 1) < 0:
             break
         kept.append(index)
@@ -95,7 +98,7 @@ def _screen(sight: Sight, room: int, find: str) -> Shown:
     if find:
         lines.append(f"Only controls with {quoted(find)} are listed.")
     if left_out := len(controls) - len(kept):
-        lines.append(f"{left_out} more controls are left out.")
+        lines.append(f"{left_out} more controls are left out; `look` can find them.")
     return Shown("\n".join(lines), picture)
 
 
@@ -105,11 +108,13 @@ def _rank(control: SeenControl) -> tuple[bool, bool]:
 
 def _control_lines(sight: Sight, find: str) -> Iterator[tuple[int, str]]:
     depths: list[int] = []
+    inner = {(each.parent, each.name) for each in sight.controls if each.role != "text"}
     for index, control in enumerate(sight.controls):
         parent = None if control.parent is None else sight.controls[control.parent]
         depth = 0 if control.parent is None else depths[control.parent]
         words = control.name or control.text
         echo = control.role == "text" and parent is not None and words == parent.name
+        echo |= control.role == "cell" and (index, control.name) in inner
         filler = control.role in ("group", "text") and not (words or control.value or control.id)
         depths.append(depth if echo or filler else depth + 1)
         if not (echo or filler):

@@ -50,7 +50,7 @@ VERDICT = _tool(
 RESUME = _tool("resume", "Let the script go on from this step.", "step", step=_NUMBER)
 FINISH = _tool(
     "finish",
-    "End the case. It is blocked if something other than a defect keeps it from being run.",
+    "End the case. It is blocked if it cannot be run, through no defect.",
     *("outcome", "reason"),
     outcome=_one_of("passed", "failed", "blocked"),
     reason=_TEXT,
@@ -69,7 +69,7 @@ EXPLORING = (
 )
 _ALWAYS = (
     _tool("note", "Replace your notes, which every turn shows.", "text", text=_TEXT),
-    _action(
+    _tool(
         "wait",
         "Wait for seconds, or until the screen shows a text.",
         seconds={"type": "number", "maximum": 120},
@@ -77,8 +77,8 @@ _ALWAYS = (
     ),
 )
 _ON_SCREEN = (
-    _tool("look", "Observe again. `find` lists only the controls with that text.", find=_TEXT),
-    _action("window", "Use the window whose title holds this text.", "title", title=_TEXT),
+    _tool("look", "Observe again, or search the controls.", find=_TEXT),
+    _tool("window", "Use the window whose title holds this text.", "title", title=_TEXT),
     _action(
         "click",
         "Click a control.",
@@ -110,9 +110,9 @@ _ON_SCREEN = (
 
 def acting(devices: Sequence[str], apps: Sequence[str]) -> Iterator[ModelTool]:
     if apps:
-        yield _action("launch", "Start an application and use it.", "app", app=_one_of(*apps))
+        yield _tool("launch", "Start an application and use it.", "app", app=_one_of(*apps))
     if len(devices) > 1:
-        yield _action("device", "Go on with another device.", "device", device=_one_of(*devices))
+        yield _tool("device", "Go on with another device.", "device", device=_one_of(*devices))
     yield from _ON_SCREEN if devices else ()
     yield from _ALWAYS
 
@@ -128,8 +128,7 @@ def checking(*, screen: bool, results: bool, planned: bool) -> Iterator[ModelToo
     if screen:
         yield _tool(
             "expect",
-            "Check the screen exactly: for a text, a control's value or state, the window's "
-            "title, or the count of controls with a role.",
+            "Check the screen exactly. `count` goes with `role`.",
             subject,
             **which,
             text=_about(_TEXT, "Part of what is shown; 42 is also found in 142"),
@@ -156,7 +155,7 @@ def checking(*, screen: bool, results: bool, planned: bool) -> Iterator[ModelToo
     yield _tool("judge", "Have a judge decide it from what is on show.", subject, **which)
     yield _tool(
         "remember",
-        "Keep what a control shows, or a value of the result, for later use as ${saved.NAME}.",
+        "Keep a value that is on show, for use as ${saved.NAME}.",
         "name",
         name=_TEXT,
         **({"control": _NUMBER} if screen else {}),

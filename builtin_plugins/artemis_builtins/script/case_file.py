@@ -73,8 +73,10 @@ def _faults(
         declared = [data.get("apps", {}), case.get("apps", {})]
         known = tools is not None and all(isinstance(apps, dict) for apps in declared)
         apps = [*declared[0], *declared[1]] if known else None
-        device = str(case.get("device", data.get("device", "")) or usual)
-        faults = _case_faults(case, apps, device, by_case[index])
+        device = str(case.get("device", data.get("device", "")))
+        # Where a case with no device starts is settled when it is submitted.
+        starts = [device] if device else dict.fromkeys(["desktop", usual])
+        faults = min((list(_case_faults(case, apps, at, by_case[index])) for at in starts), key=len)
         yield from (f.under("cases", index) for f in faults)
         if tools and isinstance(case.get("steps"), list):
             yield from (f.under("cases", index, "steps") for f in tool_faults(case["steps"], tools))

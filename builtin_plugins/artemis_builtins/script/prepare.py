@@ -8,7 +8,7 @@ from attrs import evolve
 from artemis_builtins.script.declared_tools import declarations, tool_faults
 from artemis_builtins.script.devices import apps_of, device_of
 from artemis_builtins.script.document import MAX_DEPTH, Document
-from artemis_builtins.script.faults import Fault, PlacedStep
+from artemis_builtins.script.faults import Fault, PlacedStep, shorten
 from artemis_builtins.script.references import SECRET, references
 from artemis_builtins.script.scalars import is_json, typed
 from artemis_builtins.script.schema import STEPS
@@ -34,7 +34,7 @@ def prepare(host: HostAPI, case: Case) -> Case:
         host.get(Judge).require(case)
     plugins = [*case.plugins, *(step.package for step in steps if step.package)]
     secrets = [*case.secrets, *(name for _, name in references(raw, SECRET))]
-    on_phone = start.device == "android" and any(step.visual for step in steps)
+    on_phone = start.device == "android" and any(s.visual and s.device == "android" for s in steps)
     return evolve(
         case,
         device=case.device or ("android" if on_phone else ""),
@@ -51,6 +51,11 @@ def checked_step(run: Run, written: Mapping[str, Any], position: Position) -> Ma
     steps = typed([written], STEPS)
     misshapen = shape_faults(steps, STEPS)
     faults = [*misshapen, *step_faults(steps, misshapen, apps_of(run.host, run.case), position)]
+    faults += (
+        Fault(at, f"'{shorten(name)}' is not among the case's secrets")
+        for at, name in references(steps, SECRET)
+        if name not in run.case.secrets
+    )
     if faults:
         raise InputError(Problem(Fault(each.at[1:], "").field, each.message) for each in faults)
     step: Mapping[str, Any] = steps[0]

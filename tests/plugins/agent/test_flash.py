@@ -1,7 +1,9 @@
+import io
 import json
 import threading
 
 import pytest
+from PIL import Image
 
 from artemis_hookspecs import CallError, Case, InputError, OriginalCase
 from tests.plugins.agent.turns import EXPECT, HAPPY, JUDGE, LAUNCH, PAY, honest
@@ -37,6 +39,14 @@ def test_a_model_that_only_says_passed_gets_unverified(shop, lie):
     task = shop.run(LAUNCH, PAY, lie)
 
     assert (task.status, task.verdict, task.checks) == ("completed", "unverified", ())
+
+
+def test_a_check_of_an_application_that_has_crashed_fails_the_case(shop):
+    shop.extras = [control("button", "Crash", on=lambda: shop.screen.windows.clear())]
+    task = shop.run(LAUNCH, do("click", "Crash"), EXPECT, *HAPPY)
+
+    assert (task.verdict, len(shop.model.asked)) == ("failed", 3)
+    assert "closed or crashed" in task.reason
 
 
 def test_a_model_that_forgot_to_check_is_reminded_once(shop):
@@ -91,6 +101,8 @@ def test_a_failure_that_the_model_reports_needs_something_that_it_saw(shop):
         (use("launch", app="other"), "is not one of"),
         (use("press", keys="ctrl+nothing"), "is no key"),
         (use("type", text="${saved.none}"), "no earlier step saves"),
+        (use("type", text="${secret.HOME}"), "not among the case's secrets"),
+        (use("click", control=-1), "less than the minimum"),
         (use("expect", claim="It works"), "is empty"),
         (Use("click", '{"control": '), "Nothing was done: click:"),
         (Say("I will cli", finish="length"), "one short tool call"),
@@ -262,6 +274,36 @@ def test_the_model_sees_no_secret_and_no_original_case(shop, monkeypatch):
     assert "reviewers" not in everything_sent(shop.model)
     assert [len(asked.pictures) for asked in shop.model.asked] == [0, 1, 0, 0]
     assert not any(b"hunter" in file.path.read_bytes() for file in task.files)
+
+
+def test_a_large_picture_is_shrunk_and_a_point_on_it_is_scaled_back(shop, monkeypatch):
+    monkeypatch.setattr("artemis_builtins.agent.showing._LONG_EDGE", 200)
+    shop.run(LAUNCH, use("click_at", x=5, y=7), PASS)
+
+    assert Image.open(io.BytesIO(shop.model.asked[1].pictures[0])).size == (50, 200)
+    assert shop.screen.inputs == [("click_at", {"x": 10, "y": 14})]
+
+
+def test_every_verb_reaches_the_device_and_is_replayed_alike(shop):
+    shop.extras = [control("textbox", "Note", value=""), control("list", "Basket")]
+    turns = (
+        do("click", "Basket", how="double_click"),
+        do("type", "textbox", text="007"),
+        do("press", keys="ctrl+s"),
+        do("scroll", "Basket", direction="down", amount=2),
+        do("drag", "textbox", to=2),
+        do("wait", seconds=0),
+        do("wait", text="Pay"),
+        do("expect", claim="One list", role="list", count=1),
+        do("expect", claim="No error", text="Error", absent=True),
+    )
+    assert shop.run(LAUNCH, *turns, *HAPPY[1:]).verdict == "passed"
+    inputs = list(shop.screen.inputs)
+
+    assert [tool for tool, _ in inputs] == [
+        *("click", "click", "type_text", "press_key", "scroll", "drag", "click")
+    ]
+    assert (shop.run().verdict, shop.model.asked, shop.screen.inputs) == ("passed", [], inputs)
 
 
 def test_a_model_without_vision_gets_no_picture_and_no_way_to_aim_at_one(shop):

@@ -148,7 +148,7 @@ def test_exploring_reports_a_finding_with_its_picture(shop):
 def test_one_prompt_uses_the_desktop_and_a_phone_and_keeps_their_evidence_apart(
     host, model, tmp_path
 ):
-    def across(*ending):
+    def across():
         return Player(
             do("launch", app="editor"),
             do("type", text="已下单"),
@@ -158,7 +158,8 @@ def test_one_prompt_uses_the_desktop_and_a_phone_and_keeps_their_evidence_apart(
             do("set", "textbox", value="${saved.order}"),
             do("click", '"Save"'),
             do("judge", claim="The phone saved it"),
-            *ending,
+            do("judge", claim="The phone saved it"),
+            PASS,
             judge=lambda asked: next(judges)(asked),
         )
 
@@ -170,7 +171,7 @@ def test_one_prompt_uses_the_desktop_and_a_phone_and_keeps_their_evidence_apart(
         return verdict(asked, "Saved 已下单" in section(asked, "Screen of the android"))
 
     judges = iter([desktop_picture, honest])
-    model.decide = across(do("judge", claim="The phone saved it"), PASS)
+    model.decide = across()
     host.packages.enable("android")
     with adb_server(tmp_path) as bench:
         host.settings.save("android.server", bench.address)
