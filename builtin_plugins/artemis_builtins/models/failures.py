@@ -41,7 +41,11 @@ def explain(error: Exception, endpoint: Endpoint) -> ModelError:
         case ai.ModelAuthenticationError():
             advice = f"set the environment variable {endpoint.key_variable}"
             return failure("unauthorized", "needs a key", advice)
-        case ai.ModelContextWindowExceededError():
+        # The second is llama.cpp's, which the library does not know.
+        case (
+            ai.ModelContextWindowExceededError()
+            | ai.ModelAPIError(provider_error_type="exceed_context_size_error")
+        ):
             return failure("too_long", "cannot take so long a request")
         case ai.ModelNotFoundError():
             return failure("rejected", "was not found", check_address)

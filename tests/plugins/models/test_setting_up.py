@@ -148,8 +148,9 @@ def test_the_documented_defaults_are_the_real_ones(open_host):
     assert rows == {key: text for key, text in defaults.items() if key.startswith("model.")}
 
 
-def test_the_documented_extension_is_asked_before_the_built_in_one(open_host, server):
+def test_the_documented_extension_is_asked_before_the_built_in_one(open_host):
     exec(re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)[0], scope := {})
-    plugin = type("Echoing", (), {"artemis_model": staticmethod(scope["artemis_model"])})
-    host = open_host(only=["models"], plugins=[plugin], settings={"model.name": "echo"})
-    assert host.first(hooks.artemis_model, host, Case("C", "C")).ask("", HELLO).text == "Hello"
+    plugin = type("Own", (), {"artemis_model": staticmethod(scope["artemis_model"])})
+    host = open_host(only=["models"], plugins=[plugin], settings={"model.name": "silent"})
+    model = host.first(hooks.artemis_model, host, Case("C", "C"))
+    assert model.ask("", HELLO).text == "No comment"

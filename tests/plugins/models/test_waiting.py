@@ -116,3 +116,10 @@ def test_a_text_only_model_is_told_apart_and_then_gets_plain_text(server, model_
     assert (model.sees_pictures, model.ask("Test.", screen).text) == (False, "Read")
     assert [len(each.pictures) for each in server.asked] == [1, 0]
     assert server.asked[1].messages[-1]["content"] == "Before\n\nAfter"
+
+
+def test_a_local_servers_full_context_is_too_long(server, model_with):
+    message = "request (12031 tokens) exceeds the available context size (8192 tokens)"
+    error = {"code": 400, "message": message, "type": "exceed_context_size_error"}
+    server.decide = in_turn(Raw(400, {"error": error}))
+    assert failure(model_with(server.settings)).kind == "too_long"
