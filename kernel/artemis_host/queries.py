@@ -30,6 +30,7 @@ from artemis_host.reading import (
 from artemis_host.store import Connection, Store, dump, moment, storable
 
 _TASKS_AT_ONCE, _ROWS_AT_ONCE = 50, 2500
+_MANY_CASES = 500
 _STANDING = "coalesce(conclusion, iif(status = 'failed', 'error', status))"
 
 
@@ -86,8 +87,11 @@ class TaskQueries:
     ) -> Sequence[Standing]:
         condition, values = _condition(where, oldest_first=False)
         if case_ids is not None:
-            condition += " and case_id in (select value from json_each(?))"
-            values.append(dump([*map(storable, case_ids)]))
+            wanted = [*map(storable, case_ids)]
+            # The plus turns the index off: for many cases, one pass in order is faster.
+            column = "+case_id" if len(wanted) > _MANY_CASES else "case_id"
+            condition += f" and {column} in (select value from json_each(?))"
+            values.append(dump(wanted))
         query = f"select id, case_id, title, batch_id, {_STANDING} from tasks where {condition}"
         with self._store.read() as db:
             rows = tuples(db, f"{query} order by seq desc limit ?", (*values, _page(limit, 0)[0]))

@@ -1,6 +1,5 @@
 """The console's sheet pages, and the API behind them."""
 
-from base64 import b64decode
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any
@@ -21,11 +20,9 @@ from artemis_hookspecs import (
     ApiCall,
     Console,
     HostAPI,
-    InputError,
     Messages,
     Operation,
     Page,
-    Problem,
 )
 
 _HERE = Path(__file__).parent
@@ -102,11 +99,13 @@ def _operations(host: HostAPI) -> list[Operation]:
         return _download(writing.workbook(host, language(call)), _("case-template") + ".xlsx")
 
     def checked(call: ApiCall) -> SheetCheck:
-        return check(host, call.body["filename"], _content(call), translator(call))
+        return check(host, call.body["filename"], call.decoded("content"), translator(call))
 
     def conversion(call: ApiCall) -> SheetConversion:
         choices = list(map(_choice, call.body.get("sheets", [{}])))
-        return convert(host, call.body["filename"], _content(call), choices, translator(call))
+        return convert(
+            host, call.body["filename"], call.decoded("content"), choices, translator(call)
+        )
 
     def converted(call: ApiCall) -> Response:
         result, name = conversion(call), call.body["filename"]
@@ -160,13 +159,6 @@ def _choice(given: Mapping[str, Any]) -> Choice:
     row, columns = given.get("header_row"), given.get("columns", {})
     whole = {name: at if isinstance(at, str) else int(at) for name, at in columns.items()}
     return Choice(given.get("sheet"), None if row is None else int(row), whole)
-
-
-def _content(call: ApiCall) -> bytes:
-    try:
-        return b64decode(call.body["content"], validate=True)
-    except ValueError as error:
-        raise InputError([Problem("body.content", f"is not base64: {error}")]) from error
 
 
 def _download(content: bytes, name: str) -> Response:

@@ -1,6 +1,6 @@
 """What changed between two batches."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from attrs import frozen
@@ -66,12 +66,15 @@ def compare(tasks: Tasks, earlier: Batch, later: Batch) -> Comparison:
     )
 
 
-def baseline(cases: Collection[CaseKey], earlier: Iterable[Standing]) -> str | None:
+def baseline(cases: Collection[CaseKey], newest_first: Iterable[Standing]) -> str | None:
     """The latest batch with half of these cases, so not a rerun of a few; else that with most."""
-    met = dict.fromkeys((it.batch_id, (it.case_id, it.title)) for it in earlier if it.batch_id)
-    shared = Counter(batch_id for batch_id, case in met if case in cases)
-    fitting = (batch_id for batch_id, count in shared.items() if 2 * count >= len(cases))
-    return next(fitting, max(shared, key=shared.__getitem__, default=None))
+    shared: dict[str, set[CaseKey]] = defaultdict(set)
+    for run in newest_first:
+        if run.batch_id and (case := (run.case_id, run.title)) in cases:
+            shared[run.batch_id].add(case)
+            if 2 * len(shared[run.batch_id]) >= len(cases):
+                return run.batch_id
+    return max(shared, key=lambda batch_id: len(shared[batch_id]), default=None)
 
 
 def _results(tasks: Tasks, batch: Batch) -> dict[CaseKey, Standing]:

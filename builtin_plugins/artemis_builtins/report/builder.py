@@ -94,7 +94,7 @@ class ReportBuilder:
             tasks=lambda: [self._chapter(_summary_of(task), task, folder, words)],
             translations=words.translations,
             folders={task.id: folder},
-            listings=Listings(self._columns([task], words), words).all(),
+            listings=Listings([task], self._columns([task], words), words).all(),
         )
 
     def _of_batch(self, batch: Batch, words: Wording) -> Report:
@@ -122,7 +122,7 @@ class ReportBuilder:
             tasks=chapters,
             translations=words.translations,
             folders=folders,
-            listings=Listings(columns, words).all(),
+            listings=Listings(tasks, columns, words).all(),
         )
 
     def _chapter(self, task: Task, record: TaskRecord, folder: str, words: Wording) -> TaskReport:

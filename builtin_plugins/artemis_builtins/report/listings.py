@@ -13,7 +13,7 @@ from artemis_builtins.report.calls import (
 )
 from artemis_builtins.report.cleaning import Cleaner
 from artemis_builtins.report.evidence import excerpt_of
-from artemis_builtins.report.wording import Wording, joined, lines
+from artemis_builtins.report.wording import Wording, have_long_ids, joined, lines
 from artemis_hookspecs import (
     BeforeAfter,
     Block,
@@ -28,6 +28,7 @@ from artemis_hookspecs import (
     Listing,
     Missing,
     Table,
+    Task,
     TaskColumn,
     TaskReport,
     Text,
@@ -39,7 +40,10 @@ _LISTED_SECTIONS = ("result", "checks", "steps", "files")
 
 
 class Listings:
-    def __init__(self, columns: Sequence[TaskColumn], words: Wording) -> None:
+    def __init__(
+        self, tasks: Sequence[Task], columns: Sequence[TaskColumn], words: Wording
+    ) -> None:
+        self._id_width = 60 if have_long_ids(tasks) else 14
         self._columns, self._words, self._clean = columns, words, Cleaner(words)
 
     def all(self) -> list[Listing]:
@@ -87,7 +91,7 @@ class Listings:
             return ([case, task.round, *row, task.id] for row in rows(chapter))
 
         _ = self._words.gettext
-        first = [(_("Case ID"), 14), (_("Round"), 9)]
+        first = [(_("Case ID"), self._id_width), (_("Round"), 9)]
         return Listing(title, [*first, *columns, (_("Task ID"), 16)], with_task)
 
     def _case(self, chapter: TaskReport) -> Rows:

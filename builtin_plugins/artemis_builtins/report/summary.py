@@ -8,6 +8,7 @@ from artemis_builtins.report.wording import (
     HOST_MODES,
     Wording,
     duration,
+    have_long_ids,
     joined,
     lines,
     moment,
@@ -29,7 +30,6 @@ from artemis_hookspecs import (
 )
 
 _REASON_LENGTH = 300
-_LONG_ID = 30
 _COLUMNS_ON_A_PAGE = 4
 
 
@@ -42,7 +42,9 @@ def task_summary(task: TaskRecord, words: Wording) -> Iterator[Section]:
         blocks.append(Text(overruled.format(verdict=words.verdict(task.verdict))))
     if task.reason:
         blocks.append(Text(task.reason))
-    if counts := Counter[str](check.outcome for check in task.checks):
+    counts = Counter[str](check.outcome for check in task.checks)
+    # A green ring would contradict a task that did not pass for some other reason.
+    if counts and (task.conclusion == "passed" or set(counts) != {"passed"}):
         shares = [
             Share(joined(_("Checks"), words.verdict(key)), counts[key], tone)
             for key, tone in STANDINGS.items()
@@ -95,7 +97,7 @@ def batch_summary(batch: Batch, tasks: Sequence[Task], words: Wording) -> Iterat
 
     headers = [_("Case"), words.label("layer", "conclusion"), _("Reason"), _("Duration")]
     rows = [_row(task, batch, words) for task in tasks]
-    width = 47 if any(len(task.case_id) > _LONG_ID for task in tasks) else 29
+    width = 47 if have_long_ids(tasks) else 29
     yield Section("cases", _("Cases"), [Table(headers, rows, widths=(width, 13, 77 - width, 10))])
 
 

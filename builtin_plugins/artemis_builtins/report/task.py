@@ -1,9 +1,7 @@
 """The sections that every task has."""
 
-import sys
 from collections.abc import Iterator
 
-import yaml
 from attrs import evolve
 
 from artemis_builtins.report.evidence import EvidenceBlocks
@@ -11,7 +9,6 @@ from artemis_builtins.report.steps import StepBlocks
 from artemis_builtins.report.wording import HOST_MODES, Wording, duration, joined, lines, moment
 from artemis_hookspecs import (
     Block,
-    Case,
     Check,
     Evidence,
     Facts,
@@ -21,7 +18,6 @@ from artemis_hookspecs import (
     Table,
     TaskRecord,
     Text,
-    to_plain,
 )
 
 OWN_SECTIONS = (
@@ -162,14 +158,17 @@ class TaskSections:
         for name, value in case.labels.items():
             facts[f"{name} " if name in facts else name] = str(value)
         yield Facts(facts)
-        written_as_prompt = _prompt_is_script(case) if case.steps else task.mode == "script"
-        if case.prompt and not written_as_prompt:
+        script, prompt = "", case.prompt
+        if case.steps:
+            from artemis_builtins.report.scripts import script_and_prompt
+
+            script, prompt = script_and_prompt(case)
+        if prompt:
             yield Text(_("Prompt") if own else _("Description"), "heading")
-            yield Text(case.prompt, "markdown")
-        if case.steps or written_as_prompt:
+            yield Text(prompt, "markdown")
+        if script:
             yield Text(self._words.label("mode", "script"), "heading")
-            steps = (f"- {_in_one_line(step)}" for step in case.steps)
-            yield Text(case.prompt if written_as_prompt else lines(*steps), "code")
+            yield Text(script, "code")
 
     def _warnings(self) -> Iterator[Block]:
         _ = self._words.gettext
@@ -214,25 +213,3 @@ class TaskSections:
                 # A tool's own log is long and seldom matters, unless a check rests on it.
                 wanted = cited or file.kind != "log"
             yield from self._evidence.blocks(file, excerpt=wanted)
-
-
-def _prompt_is_script(case: Case) -> bool:
-    """A sheet has its script in the prompt's cell; a case file may have a prompt beside it."""
-    try:
-        written = yaml.compose(case.prompt, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
-        return False
-    if isinstance(written, yaml.MappingNode):
-        written = next((value for key, value in written.value if key.value == "steps"), None)
-    steps = written.value if isinstance(written, yaml.SequenceNode) else []
-    return sum(isinstance(step, yaml.MappingNode) for step in steps) == len(case.steps)
-
-
-def _in_one_line(step: object) -> str:
-    return yaml.safe_dump(
-        to_plain(step),
-        default_flow_style=True,
-        allow_unicode=True,
-        sort_keys=False,
-        width=sys.maxsize,
-    ).strip()

@@ -1,12 +1,19 @@
 """Stored values in the reader's language."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from functools import cache, partial
 from typing import get_args
 
 from artemis_hookspecs import STANDINGS, Gap, Judgement, Label, Messages, Source, Task
 
+_LONG_ID = 30
 HOST_MODES = ("script", "flash", "pro", "explore")
+
+
+def have_long_ids(tasks: Iterable[Task]) -> bool:
+    """As a test framework's are, which need a wider column."""
+    return any(len(task.case_id) > _LONG_ID for task in tasks)
 
 
 def joined(*parts: object) -> str:

@@ -37,7 +37,7 @@ _FACTS_KEPT_TOGETHER = 5
 # Word refuses a table of more columns.
 _MOST_COLUMNS = 63
 # A bundle has every picture as a file. Holding them all again would double its size.
-MOST_PICTURE_BYTES_IN_A_BUNDLE = 100 * 10**6
+MOST_PICTURE_BYTES_IN_A_BUNDLE = 50 * 10**6
 
 
 @frozen

@@ -77,6 +77,13 @@ def test_conclusion_status_verdict_and_every_reverification_stay_apart(stage):
     ]
 
 
+def test_a_task_that_did_not_pass_has_no_ring_of_passed_checks(stage):
+    task = stage.run(stage.ending("passed"))
+    assert only(Chart, stage.host.get(Reports).build(task.id).summary[0].blocks)
+    stage.host.tasks.reverify(task.id, "failed", "the total is wrong", "me")
+    assert not only(Chart, stage.host.get(Reports).build(task.id).summary[0].blocks)
+
+
 def test_a_check_leads_to_the_picture_that_it_rests_on(stage):
     task = stage.run(stage.ending("passed"))
     report, step = sections(stage, task), task.steps[0]
