@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from artemis_builtins.agent.asking import Slip
 from artemis_builtins.agent.showing import one_line
-from artemis_hookspecs import ModelReply, ModelTool, Run, ToolRequest
+from artemis_hookspecs import Manifest, ModelReply, ModelTool, Run, ToolRequest
 
 Shape = Mapping[str, Any]
 
@@ -163,12 +163,16 @@ def checking(*, screen: bool, results: bool, planned: bool) -> Iterator[ModelToo
     )
 
 
+def offers_tools(manifest: Manifest) -> bool:
+    return bool(manifest.capabilities.tools if manifest.capabilities else manifest.mcp)
+
+
 def granted(run: Run, device_packages: Sequence[str]) -> dict[str, ModelTool]:
     """The packages' own tools, by the name that a `call` step gives them."""
     tools: dict[str, ModelTool] = {}
     taken = {"click_at", "expect_result"}
     for package in run.packages.values():
-        if not (package.manifest.capabilities or package.manifest.mcp):
+        if not offers_tools(package.manifest):
             continue
         for name, tool in run.tools(package.id).items():
             addressed = "window_id" in tool.parameters.get("properties", ())

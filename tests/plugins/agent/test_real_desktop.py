@@ -17,7 +17,7 @@ from tests.support.scripted_tester import PASS, Player, do, number_of, section, 
 
 MANUAL = (Path(__file__).parents[3] / "docs/prompts.md").read_text(encoding="utf-8")
 SHOP = """<!doctype html><meta charset="utf-8"><title>Shop</title>
-<main hidden>{button}<p id="total">Nothing paid</p></main>{popup}
+<h1>Welcome</h1><main hidden>{button}<p id="total">Nothing paid</p></main>{popup}
 <script>
   const [main, total] = document.querySelectorAll("main, #total");
   main.hidden = Boolean(document.querySelector("#accept"));
@@ -62,6 +62,8 @@ def shopper(asked):
         return verdict(asked, "Total: 42 yuan" in screen, exact_check_suffices=True)
     if "Not observed yet" in screen:
         return use("launch", app="shop")
+    if '{"launch"' in section(asked, "Steps so far"):
+        return use("wait", text="Welcome", seconds=60)
     if "Total: " not in screen:
         if script and number_of(asked, 'button "Pay"') is not None:
             return use("resume", step=int(re.search(r'^(\d+)\. .*"Pay"', script, re.M)[1]))
@@ -145,24 +147,24 @@ def test_exploring_reports_a_finding_with_its_picture(shop):
     assert shop_picture(task).media_type == "image/png"
 
 
-def test_one_prompt_uses_the_desktop_and_a_phone_and_keeps_their_evidence_apart(
-    host, model, tmp_path
-):
-    def across():
-        return Player(
-            do("launch", app="editor"),
-            do("type", text="已下单"),
-            do("expect", "textbox", claim="The editor has it", value="已下单"),
-            do("remember", "textbox", name="order"),
-            do("launch", app="notes"),
-            do("set", "textbox", value="${saved.order}"),
-            do("click", '"Save"'),
-            do("judge", claim="The phone saved it"),
-            do("judge", claim="The phone saved it"),
-            PASS,
-            judge=lambda asked: next(judges)(asked),
-        )
+@pytest.fixture
+def phone(host, tmp_path):
+    host.packages.enable("android")
+    with adb_server(tmp_path) as bench:
+        host.settings.save("android.server", bench.address)
+        yield bench.plug()
+        assert bench.unplug_all() == []
 
+
+def test_a_prompt_that_names_nothing_starts_on_what_the_phone_shows(host, model, phone):
+    model.decide = Player(do("expect", '"Home screen"', claim="It is at home"), PASS)
+    first, second = (host.tasks.run(Case("HOME", "Home", "See the home screen.")) for _ in "12")
+
+    assert (first.verdict, second.verdict, len(model.asked)) == ("passed", "passed", 2)
+    assert second.checks[0].source.kind == "android"
+
+
+def test_one_prompt_uses_the_desktop_and_a_phone_and_keeps_their_evidence_apart(host, model, phone):
     def desktop_picture(asked):
         steps = host.tasks.get(host.tasks.list()[0].id).steps
         return verdict(asked, True, evidence=steps[1].after.id)
@@ -171,14 +173,22 @@ def test_one_prompt_uses_the_desktop_and_a_phone_and_keeps_their_evidence_apart(
         return verdict(asked, "Saved 已下单" in section(asked, "Screen of the android"))
 
     judges = iter([desktop_picture, honest])
-    model.decide = across()
-    host.packages.enable("android")
-    with adb_server(tmp_path) as bench:
-        host.settings.save("android.server", bench.address)
-        bench.plug()
-        apps = {"editor": EDITOR, "notes": APPS["notes"]}
-        task = host.tasks.run(Case("BOTH", "Both", "Copy the order to the phone.", apps=apps))
-        assert bench.unplug_all() == []
+    model.decide = Player(
+        do("launch", app="editor"),
+        do("type", text="已下单"),
+        do("expect", "textbox", claim="The editor has it", value="已下单"),
+        do("remember", "textbox", name="order"),
+        do("launch", app="notes"),
+        do("set", "textbox", value="${saved.order}"),
+        do("click", '"Save"'),
+        do("judge", claim="The phone saved it"),
+        do("judge", claim="The phone saved it"),
+        PASS,
+        judge=lambda asked: next(judges)(asked),
+    )
+
+    apps = {"editor": EDITOR, "notes": APPS["notes"]}
+    task = host.tasks.run(Case("BOTH", "Both", "Copy the order to the phone.", apps=apps))
 
     assert task.verdict == "passed", task.reason
     assert [check.source.kind for check in task.checks] == ["desktop", "android"]
