@@ -61,6 +61,7 @@ class Templates:
         translations = self._messages.translations(language)
         environment.install_gettext_translations(translations, newstyle=True)  # type: ignore[attr-defined]
         environment.globals.update(
+            description=partial(self._messages.description, language=language),
             label=partial(self._messages.label, language=language),
             # The empty text is the key of a catalog's header.
             translate=lambda text: text and translations.gettext(text),

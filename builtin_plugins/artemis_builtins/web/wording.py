@@ -30,11 +30,6 @@ def tone(value: str | None) -> str:
     return _TONES.get(value, "muted")
 
 
-def standing(task: Task) -> str:
-    """The key that a task has in `Batch.counts`."""
-    return task.conclusion or ("error" if task.status == "failed" else task.status)
-
-
 def in_count_order(counts: Mapping[str, int]) -> list[tuple[str, int]]:
     return [(key, counts[key]) for key in _COUNT_ORDER if counts.get(key)]
 
@@ -85,7 +80,6 @@ def _moment(value: Any) -> datetime | None:
 
 FILTERS: Mapping[str, Callable[..., Any]] = {
     "tone": tone,
-    "standing": standing,
     "in_count_order": in_count_order,
     "outcome": outcome,
     "duration": duration,

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from artemis_hookspecs import (
+    Callers,
     Clock,
     CodedConflict,
-    Console,
     Exports,
     Field,
     FieldKind,
@@ -57,7 +57,7 @@ class Reviews:
 
     def editable(self, task: Task) -> bool:
         """Whether the one who is asking could save."""
-        caller = self._host.get(Console).caller()
+        caller = self._host.get(Callers).current()
         return task.finished and (caller is None or caller.may("reviewer"))
 
     def save(

@@ -58,7 +58,7 @@ def test_every_kind_of_block_is_drawn(open_host, stage, tmp_path):
         *("none before", 'cx="160.0" cy="50.0"', "nothing here"),
     ):
         assert piece in drawn
-    shown, offered = (html.unescape(link) for link in re.findall(r'"(/files/.*?)"', drawn))
+    shown, offered = (html.unescape(link) for link in re.findall(r'href="(/files/.*?)"', drawn))
     assert api.get(shown).headers["content-type"] == "image/png"
     assert api.get(offered).headers["content-type"] == "application/octet-stream"
     other_path = "/".join([*shown.split("/")[:3], *offered.split("/")[3:]])

@@ -1,5 +1,7 @@
 """A task's page, in a real browser."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -162,3 +164,15 @@ class TestServedByAnotherHost:
             page.get_by_role("button", name="Follow live").click()
             shows(page, latest)
         expect(page.locator("h1 .badge")).to_have_text("Unverified")
+
+
+def test_each_tap_of_a_repeated_one_is_listed_whatever_the_tool_sent(stage, api):
+    taps = [{"outcome": "completed", "at": "2027-01-01T00:00:00Z"}, {"outcome": "unknown", "at": 7}]
+
+    def play(_run):
+        for sent in ([*taps, "junk", {"outcome": []}], "junk"):
+            stage.call("click", Receipt("completed", data={"sub_actions": sent}))
+
+    drawn = api.get(f"/tasks/{stage.run(play).id}").text
+    [listed] = re.findall(r'<ol class="sub-actions">(.*?)</ol>', drawn, re.DOTALL)
+    assert (listed.count("<li>"), listed.count(" ms<")) == (2, 1)

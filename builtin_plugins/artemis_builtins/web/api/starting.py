@@ -1,7 +1,6 @@
 """Starting tasks from a prompt or a case file."""
 
 import os
-from base64 import b64decode
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -80,7 +79,7 @@ def operations(host: HostAPI) -> list[Operation]:
         return task
 
     def start_file(call: ApiCall) -> Batch:
-        cases = _read_upload(host.get(CaseFiles), call.body)
+        cases = _read_upload(host.get(CaseFiles), call)
         scheduler = host.get(Scheduler)
         title = call.body.get("title", "").strip() or call.body["filename"]
         batch = host.tasks.submit([_with_options(case, call.body) for case in cases], title)
@@ -133,19 +132,14 @@ def _with_options(case: Case, options: Mapping[str, Any]) -> Case:
     )
 
 
-def _read_upload(case_files: CaseFiles, upload: Mapping[str, Any]) -> Sequence[Case]:
-    name = upload["filename"]
+def _read_upload(case_files: CaseFiles, call: ApiCall) -> Sequence[Case]:
+    upload, name = call.body, call.body["filename"]
     suffix = Path(name).suffix.lower()
     if suffix not in case_files.suffixes():
         known = ", ".join(case_files.suffixes())
         raise InputError([Problem(name, f"is not a case file; these kinds can be read: {known}")])
-    try:
-        is_base64 = upload.get("encoding") == "base64"
-        data = (
-            b64decode(upload["content"], validate=True) if is_base64 else upload["content"].encode()
-        )
-    except ValueError as error:
-        raise InputError([Problem("body.content", f"is not base64: {error}")]) from error
+    is_base64 = upload.get("encoding") == "base64"
+    data = call.decoded("content") if is_base64 else upload["content"].encode()
     with TemporaryDirectory(prefix="artemis-upload-") as folder:
         # The sender's name for the file never touches the disk; it only appears in messages.
         path = Path(folder, f"upload{suffix}")

@@ -115,5 +115,5 @@ class TaskPages:
 
 def _had_trouble(step: Step) -> bool:
     return step.status in ("failed", "interrupted") or any(
-        call.outcome not in ("completed", None) for call in step.calls
+        call.outcome not in ("completed", None) and not call.is_attachment for call in step.calls
     )
