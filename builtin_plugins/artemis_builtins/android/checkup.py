@@ -16,6 +16,20 @@ OLDEST_API_LEVEL = 24
 Step = Mapping[str, Any]
 _LAUNCH: Step = {"launch": "settings"}
 
+_INPUT_ADVICE = "Unlock the phone; some also need 'USB debugging (Security settings)' turned on"
+_ADVICE = {
+    "connection": "See `artemis android devices`",
+    "launch": "Unlock the phone, and see that Settings opens by hand",
+    "screenshot": "Wake and unlock the phone, and try `adb exec-out screencap -p`",
+    "controls": "Stop other automation, such as Appium, and try `adb shell uiautomator dump`",
+    "swipe": _INPUT_ADVICE,
+    "typing": "Switch the phone's keyboard to plain English",
+    "chinese": "Allow uiautomator2's input method in the phone's keyboard settings",
+    "home": _INPUT_ADVICE,
+    "stop": "Allow logging in the developer options, and try `adb shell am force-stop` by hand",
+    "recording": "Try `adb shell screenrecord`; if this phone has none, leave recording off",
+}
+
 
 class Checkup:
     """Each check returns what it saw."""
@@ -129,7 +143,7 @@ def _check(name: str, title: str, method: Callable[[Checkup], str], needs: str) 
     def run(trial: Trial) -> str:
         try:
             return method(trial.shared(Checkup))
-        except (Interrupted, RecordingFault) as error:
-            raise CheckFailed(str(error)) from error
+        except (CheckFailed, Interrupted, RecordingFault) as error:
+            raise CheckFailed(f"{error}. {_ADVICE[name]}") from error
 
     return ConformanceCheck(f"android.{name}", title, run, needs=needs)

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.android.device import INPUT_METHOD, OWN_KEYBOARD
 from tests.support.android.screens import LAUNCHER
 
@@ -19,11 +21,28 @@ def test_a_working_phone_passes_every_check_and_is_left_as_it_was(artemis, devic
 
 
 def test_what_fails_is_told_apart_from_what_could_not_be_tried(artemis, device):
-    device.keyboards.remove(INPUT_METHOD)
-    device.faults = {"input swipe": lambda _stream: "", "screenrecord": lambda _stream: ""}
+    ignored = ("input swipe", "input keyevent KEYCODE_HOME", "am force-stop", "screenrecord")
+    device.faults, device.dropped = dict.fromkeys(ignored, lambda _stream: ""), "界"
     found = check(artemis, "--device", f"android:{device.serial}", exit=1)
-    assert found["failed"] == ["android.swipe", "android.recording"]
-    assert found["not_run"] == ["android.chinese"]
+    names = ("swipe", "chinese", "home", "stop", "recording")
+    assert (found["failed"], found["not_run"]) == ([f"android.{name}" for name in names], [])
+
+
+@pytest.mark.parametrize(
+    ("command", "failed", "advice"),
+    [
+        ("am start", "launch", "opens by hand"),
+        ("uiautomator", "controls", "Appium"),
+        ("input text", "typing", "plain English"),
+    ],
+)
+def test_a_failure_has_advice_and_stops_what_needs_it(artemis, device, command, failed, advice):
+    device.keyboards.remove(INPUT_METHOD)
+    device.faults = {command: lambda _stream: (1, "Error: refused\n")}
+    report = artemis.json("check", "android", "--live", exit=1)
+    (failure,) = report["failed"]
+    assert (failure["id"], advice in str(failure)) == (f"android.{failed}", True)
+    assert "android.chinese" in [each["id"] for each in report["not_run"]]
 
 
 def test_nothing_is_tried_on_a_phone_that_is_not_ready(artemis, bench):
