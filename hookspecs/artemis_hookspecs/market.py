@@ -58,11 +58,13 @@ class Offer:
     """A catalog's entry as it stands for this host.
 
     `recommended` marks the version that installing or updating takes when none is named.
+    `asks` is what it would be granted beyond the enabled version, if there is one.
     """
 
     entry: CatalogEntry
     state: Literal["available", "update", "installed", "other_host", "other_platform"]
     recommended: bool
+    asks: tuple[Grant, ...] = ()
 
 
 @frozen
@@ -102,6 +104,12 @@ class Market(Protocol):
 
     def update(self, package_id: str, version: str | None = None, catalog: str = "") -> Update:
         """Install a version and, unless it asks for more, let it replace the enabled one."""
+
+    def asks(self, package: Package) -> tuple[Grant, ...]:
+        """What a version would be granted beyond the enabled one, if there is one.
+
+        That includes its `origin`, if it came from a market that the enabled one did not.
+        """
 
     def download(self, url: str, sha256: str, size: int) -> AbstractContextManager[IO[bytes]]:
         """A nameless temporary file with exactly these bytes, fetched over HTTPS."""

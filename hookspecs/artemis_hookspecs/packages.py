@@ -1,6 +1,7 @@
 """The life of a package, and what enabling one grants."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -8,9 +9,10 @@ from typing import IO, Literal, Protocol
 
 from attrs import frozen
 
+from artemis_hookspecs.errors import InputError
 from artemis_hookspecs.manifest import Manifest, Package, Pin
 
-__all__ = ["Grant", "PackageSource", "Packages", "grant_lines", "grants"]
+__all__ = ["Grant", "PackageSource", "Packages", "grant_lines", "grants", "refuse_private_files"]
 
 PackageSource = str | Path | IO[bytes]
 """The path of a folder or ZIP, or an open ZIP."""
@@ -21,6 +23,7 @@ class Grant:
     """One thing that enabling a package allows. `subject` names it, and `detail` bounds it."""
 
     kind: Literal[
+        "origin",
         "program",
         "variable",
         "boundary",
@@ -31,6 +34,7 @@ class Grant:
         "resource",
         "secret",
         "setting",
+        "open_setting",
         "skill",
         "panel",
         "field",
@@ -43,10 +47,15 @@ def grants(manifest: Manifest, *, beyond: Manifest | None = None) -> list[Grant]
     """What enabling a package grants, less what the version `beyond` has been granted."""
     held = set(_declared(beyond)) if beyond else set()
     held |= {Grant("reading_tool", g.subject, g.detail) for g in held if g.kind == "writing_tool"}
-    return [each for each in dict.fromkeys(_declared(manifest)) if each not in held]
+    # No case may change a required setting that the user has set.
+    fixed = {each.id for each in beyond.settings if each.required} if beyond else set()
+    return [each for each in dict.fromkeys(_declared(manifest)) if each not in held] + [
+        Grant("open_setting", s.id) for s in manifest.settings if s.id in fixed and not s.required
+    ]
 
 
 _HEADINGS = {
+    "origin": "Comes from another source",
     "program": "Runs, with your rights",
     "variable": "Its environment",
     "boundary": "Its commands'",
@@ -57,6 +66,7 @@ _HEADINGS = {
     "resource": "Resources",
     "secret": "Secrets",
     "setting": "Default settings",
+    "open_setting": "Settings that cases may now change",
     "skill": "Skills, which models read",
     "panel": "Panels",
     "field": "Review fields",
@@ -109,6 +119,17 @@ def _word(text: str) -> str:
     return text if text.split() == [text] and '"' not in text else json.dumps(text)
 
 
+_PRIVATE = r"\.env(\.(?!example|sample|template).+)?|\.netrc|\.pypirc|id_(rsa|ecdsa|ed25519)"
+
+
+def refuse_private_files(package: Package) -> None:
+    """Raises `InputError` if a package that is to be handed on has a file named as keys are."""
+    for path in package.path.rglob("*"):
+        if re.fullmatch(_PRIVATE, path.name) and path.is_file():
+            name = path.relative_to(package.path).as_posix()
+            raise InputError(f"'{name}' usually holds secrets; move it out of the package")
+
+
 class Packages(Protocol):
     def read_manifest(self, folder: Path) -> Manifest:
         """Validate a folder's `plugin.json`. Raises `InputError` with every problem."""
@@ -143,8 +164,13 @@ class Packages(Protocol):
         `CodedConflict` is raised with the code `other_content`.
         """
 
-    def enable(self, package_id: str, version: str | None = None) -> Package:
-        """Grant a package what it declares. The default version is the newest."""
+    def enable(
+        self, package_id: str, version: str | None = None, *, replacing: Pin | None = None
+    ) -> Package:
+        """Grant a package what it declares. The default version is the newest.
+
+        Raises `ConflictError` if `replacing` is given and is no longer enabled.
+        """
 
     def disable(self, package_id: str) -> None: ...
 

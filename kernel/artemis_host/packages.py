@@ -267,12 +267,16 @@ class PackageStore:
             raise NotFoundError(f"{package_id} has no version {version}, only {known}")
         return fitting[-1]
 
-    def enable(self, package_id: str, version: str | None = None) -> Package:
+    def enable(
+        self, package_id: str, version: str | None = None, *, replacing: Pin | None = None
+    ) -> Package:
         package = self.version(package_id, version)
         _check_platform(self.read_manifest(package.path), package.path)
         with self._store.write() as db:
             if self.version(package_id, package.manifest.version).pin != package.pin:
                 raise ConflictError(f"{package_id} has just been replaced; look at it again")
+            if replacing and replacing not in (each.pin for each in self.enabled()):
+                raise ConflictError(f"{package_id} has just been disabled or switched; try again")
             db.execute(
                 "insert or replace into enabled_packages values (?, ?, ?)",
                 (package_id, package.manifest.version, package.bundled),
@@ -291,8 +295,11 @@ class PackageStore:
             self.version(package_id, version)
         bundled = [each for each in self._bundled if version and each.id == package_id]
         with self._store.write() as db:
-            db.execute(f"delete from packages where {chosen}", values)
-            db.execute(f"delete from enabled_packages where {chosen}", values)
+            removed = db.execute(f"delete from packages where {chosen}", values).rowcount
+            db.execute(f"delete from enabled_packages where {chosen} and not bundled", values)
+            # A bundled package's grant names the version of that day, which pip may have changed.
+            if not (version and removed):
+                db.execute("delete from enabled_packages where id = ? and bundled", (package_id,))
             others = self._store.value("select count(*) from packages where id = ?", package_id)
             if not (others or bundled):
                 self._forget_secrets(package_id)

@@ -146,6 +146,20 @@ def test_a_bundled_package_is_disabled_until_enabled_and_follows_its_extension(
     assert states(open_host(), "notes") == []
 
 
+def test_uninstalling_a_version_disables_it_alone_after_pip_upgraded_a_bundle(open_host, tmp_path):
+    def bundling(version):
+        folder = write_package(tmp_path, manifest(version=version))
+        return open_host(only=[], plugins=[plugin(artemis_packages=lambda: [folder])])
+
+    bundling("1.0").packages.enable("notes")
+    host = bundling("2.0")
+    host.packages.install(write_package(tmp_path, manifest(version="1.0")))
+    host.packages.uninstall("notes", "1.0")
+    assert states(host, "notes") == [("2.0", True)]
+    host.packages.uninstall("notes", "2.0")
+    assert states(host, "notes") == [("2.0", False)]
+
+
 def test_every_bundled_manifest_is_valid(host):
     folders = [each.value for each in host.collect(hooks.artemis_packages)]
     assert {"cua-driver", "task-review"} <= {host.packages.read_manifest(f).id for f in folders}

@@ -89,8 +89,8 @@ def _install(invocation: Invocation) -> None:
     package = invocation.host.packages.install(invocation.args.path)
     lines = [f"Installed {package.id} {package.manifest.version}."]
     if not package.enabled:
-        newest = invocation.host.packages.version(package.id).pin == package.pin
-        which = "" if newest else f" --version {package.manifest.version}"
+        alone = len(invocation.host.packages.versions(package.id)) == 1
+        which = "" if alone else f" --version {package.manifest.version}"
         lines[0] += f" Enable it with `artemis plugin enable {package.id}{which}`, which grants:"
         lines += _grants(package, _enabled(invocation, package.id))
     invocation.show(_data(package), "\n".join(lines))
@@ -118,8 +118,13 @@ def _show(invocation: Invocation) -> None:
 
 
 def _enable(invocation: Invocation) -> None:
-    before = _enabled(invocation, invocation.args.id)
-    package = invocation.host.packages.enable(invocation.args.id, invocation.args.package_version)
+    packages, args = invocation.host.packages, invocation.args
+    before, versions = _enabled(invocation, args.id), packages.versions(args.id)
+    # Whoever turns a package on again may not mean an update that they never granted.
+    if len(versions) > 1 and not (before or args.package_version):
+        known = ", ".join(each.manifest.version for each in versions)
+        raise InputError(f"{args.id} has the versions {known}; name one with --version")
+    package = packages.enable(args.id, args.package_version)
     lines = [f"Enabled {package.id} {package.manifest.version}.", *_grants(package, before)]
     invocation.show(_data(package), "\n".join([*lines, *_needs(invocation, package)]))
 
@@ -155,7 +160,7 @@ def _uninstall(invocation: Invocation) -> None:
     packages, package_id = invocation.host.packages, invocation.args.id
     packages.uninstall(package_id, version := invocation.args.package_version)
     left = [package for package in packages.list() if package.id == package_id]
-    if any(each.bundled and version in (None, each.manifest.version) for each in left):
+    if any(p.bundled and not p.enabled and version in (None, p.manifest.version) for p in left):
         text = f"{package_id} is bundled, so it stays listed, disabled."
     else:
         text = f"Removed {package_id} {version}." if version else f"Removed {package_id}."

@@ -100,19 +100,29 @@ def update(invocation: Invocation) -> int:
     elif args.package_version:
         raise InputError("--version needs the ID of one package")
     else:
-        offered = {each.entry.manifest.id for each in _browse(invocation).offers}
-        for package in (each for each in invocation.host.packages.enabled() if each.id in offered):
+        for name in _ours(invocation):
             try:
-                done.append(market.update(package.id, None, args.catalog))
+                done.append(market.update(name, None, args.catalog))
             except ArtemisError as error:
-                invocation.note(f"{package.id} was not updated: {error}")
-                failed.append({"id": package.id, "message": str(error)})
+                invocation.note(f"{name} was not updated: {error}")
+                failed.append({"id": name, "message": str(error)})
     lines = [line for each in done for line in _outcome(each)]
     invocation.show(
         {"updates": [*map(_update_data, done)], "failed": failed},
         "\n".join(lines) or "Nothing was updated.",
     )
     return int(bool(failed) or any(each.asks for each in done))
+
+
+def _ours(invocation: Invocation) -> Iterator[str]:
+    """The enabled packages that came from this market."""
+    offered = {each.entry.manifest.id: each for each in _browse(invocation).offers}
+    for name in (each.id for each in invocation.host.packages.enabled() if each.id in offered):
+        if all(grant.kind != "origin" for grant in offered[name].asks):
+            yield name
+        else:
+            advice = f"`artemis market update {name}` fetches the market's, for you to grant"
+            invocation.note(f"Your {name} did not come from this market, so it stays; {advice}.")
 
 
 def _update_data(done: Update) -> dict[str, object]:

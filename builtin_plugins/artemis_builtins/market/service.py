@@ -7,14 +7,17 @@ from contextlib import contextmanager
 from tempfile import TemporaryFile
 from typing import IO
 
+from attrs import evolve
 from packaging.version import Version
 
 from artemis_builtins.market import addresses, catalog
 from artemis_builtins.market.fetching import fetch
 from artemis_builtins.market.offers import in_use, offers, version_of
+from artemis_builtins.market.origins import Origins, market_of
 from artemis_hookspecs import (
     COMPATIBILITY_VERSION,
     CodedConflict,
+    Grant,
     HostAPI,
     MarketListing,
     NotFoundError,
@@ -22,13 +25,12 @@ from artemis_hookspecs import (
     Package,
     StoreError,
     Update,
-    grants,
 )
 
 
 class CatalogMarket:
     def __init__(self, host: HostAPI) -> None:
-        self._host = host
+        self._host, self._origins = host, Origins(host.home)
 
     def address(self) -> str:
         return self._selected(self._host.settings.get("market.address"))
@@ -46,36 +48,50 @@ class CatalogMarket:
         content, packages, where = bytearray(), self._host.packages, addresses.shown(address)
         fetch(self._host.settings, address, catalog.MOST_BYTES, content.extend)
         found, problems = catalog.read(bytes(content), where, packages)
-        standing = (*offers(found.plugins, packages.list()),)
-        return MarketListing(where, found.schema_version, standing, (*problems,))
+        held, market = packages.list(), market_of(where)
+        enabled = {each.id: each for each in held if each.enabled}
+        standing = (
+            evolve(offer, asks=self._origins.asks(manifest, market, enabled.get(manifest.id)))
+            for offer in offers(found.plugins, held)
+            for manifest in [offer.entry.manifest]
+        )
+        return MarketListing(where, found.schema_version, (*standing,), (*problems,))
 
     def install(self, package_id: str, version: str | None = None, catalog: str = "") -> Package:
-        return self._install(choose(self.browse(catalog), package_id, version))
+        listing = self.browse(catalog)
+        return self._install(listing, choose(listing, package_id, version))
 
-    def _install(self, offer: Offer) -> Package:
+    def _install(self, listing: MarketListing, offer: Offer) -> Package:
         entry = offer.entry
         if reason := misfit(offer):
             name = f"{entry.manifest.id} {entry.manifest.version}"
             raise CodedConflict("incompatible", f"{name} cannot be installed: it {reason}")
         with self.download(entry.url, entry.sha256, entry.size) as archive:
-            return self._host.packages.install(archive, manifest=entry.manifest)
+            package = self._host.packages.install(archive, manifest=entry.manifest)
+            self._origins.note(package, market_of(listing.address))
+        return package
 
     def update(self, package_id: str, version: str | None = None, catalog: str = "") -> Update:
         packages = self._host.packages
         previous = in_use(packages.versions(package_id))
-        offer = choose(self.browse(catalog), package_id, version)
+        offer = choose(listing := self.browse(catalog), package_id, version)
         if version is None and not (
             offer.recommended and version_of(offer.entry) > version_of(previous)
         ):
             return Update(previous, previous, ())
-        package = self._install(offer)
+        package = self._install(listing, offer)
         # Someone may have disabled or switched it during the download.
         granted = in_use(packages.versions(package_id))
         if not granted.enabled:
             return Update(previous, package, ())
-        if asks := grants(package.manifest, beyond=granted.manifest):
-            return Update(granted, package, (*asks,))
-        return Update(granted, packages.enable(package_id, package.manifest.version), ())
+        if asks := self._origins.asks(package.manifest, market_of(listing.address), granted):
+            return Update(granted, package, asks)
+        package = packages.enable(package_id, package.manifest.version, replacing=granted.pin)
+        return Update(granted, package, ())
+
+    def asks(self, package: Package) -> tuple[Grant, ...]:
+        enabled = {each.id: each for each in self._host.packages.enabled()}.get(package.id)
+        return self._origins.asks(package.manifest, self._origins.of(package), enabled)
 
     @contextmanager
     def download(self, url: str, sha256: str, size: int) -> Iterator[IO[bytes]]:

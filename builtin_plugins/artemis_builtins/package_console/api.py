@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import frozen
 
+from artemis_builtins.package_console.asking import asks
 from artemis_builtins.package_console.uploads import MOST_BYTES, Uploads
 from artemis_hookspecs import (
     ApiCall,
@@ -91,11 +92,9 @@ def _installed(host: HostAPI) -> list[Operation]:
     packages = host.packages
 
     def granted(call: ApiCall) -> PackageGrants:
-        manifest = packages.version(call.path["package_id"], call.query.get("version")).manifest
-        held = next(
-            (each.manifest for each in packages.versions(manifest.id) if each.enabled), None
-        )
-        return PackageGrants(manifest.version, grants(manifest), grants(manifest, beyond=held))
+        package = packages.version(call.path["package_id"], call.query.get("version"))
+        manifest = package.manifest
+        return PackageGrants(manifest.version, grants(manifest), [*asks(host, package)])
 
     def uninstall(call: ApiCall) -> list[Package]:
         packages.uninstall(package_id := call.path["package_id"], call.query.get("version"))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from attrs import frozen
 
+from artemis_builtins.package_console.asking import asks, enabled_version
 from artemis_hookspecs import (
     COMPATIBILITY_VERSION,
     CodedConflict,
@@ -76,7 +77,8 @@ class PackagePages:
             "package.html",
             package=package,
             versions=entry.versions,
-            enabled=self._enabled(package_id),
+            enabled=enabled_version(self._host, package_id),
+            asks=asks(self._host, package),
             fields=self._fields(package),
             secrets_set=self._packages.secrets_set(package_id),
             verification=self._verification(package),
@@ -108,7 +110,7 @@ class PackagePages:
             "offer.html",
             offer=_foremost(named or versions),
             versions=versions,
-            enabled=self._enabled(package_id),
+            enabled=enabled_version(self._host, package_id),
         )
 
     def advanced(self, page: Page) -> str:
@@ -119,9 +121,6 @@ class PackagePages:
             return self._host.get(Market).browse(), None
         except CodedConflict as refusal:
             return None, refusal
-
-    def _enabled(self, package_id: str) -> Package | None:
-        return next((each for each in self._packages.enabled() if each.id == package_id), None)
 
     def _fields(self, package: Package) -> list[SettingField]:
         return [self._field(package, declared) for declared in package.manifest.settings]

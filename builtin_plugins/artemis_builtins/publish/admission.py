@@ -11,7 +11,6 @@ from packaging.version import Version
 from artemis_hookspecs import InputError, Package, Packages, Verification
 
 RECORD, PROVENANCE = "verification.json", "provenance.json"
-_PRIVATE = (".env", ".netrc", "id_rsa", "id_ecdsa", "id_ed25519")
 _MOST_BYTES = 2**20
 _CHECK = "run `artemis check PATH --live --record`"
 
@@ -73,15 +72,6 @@ def _disagreements(stated: Mapping[str, Any], version: Version, revision: int) -
         yield f"needs the adapter_revision {revision}, as in {version}"
     if not any(key.endswith("sha256") and value for key, value in upstream.items()):
         yield "must pin what was adapted; give the upstream's sha256"
-
-
-def refuse_private_files(package: Package) -> None:
-    for path in package.path.rglob("*"):
-        if path.name in _PRIVATE and path.is_file():
-            name = path.relative_to(package.path).as_posix()
-            raise InputError(
-                f"'{name}' usually holds secrets, and a release is for good; remove it"
-            )
 
 
 def _json(path: Path) -> dict[str, Any]:

@@ -24,6 +24,7 @@ from artemis_hookspecs import (
     Problem,
     Release,
     Verification,
+    refuse_private_files,
     to_plain,
 )
 
@@ -93,7 +94,7 @@ class FolderPublisher:
             raise InputError("its version names files, so remove the spaces around it")
         if not any(channel.lists(manifest) for channel in CHANNELS):
             raise InputError(f"no index is for the hosts {manifest.artemis_version}")
-        admission.refuse_private_files(package)
+        refuse_private_files(package)
         candidate = Candidate(package, self.verification(package), admission.origin(package))
         if not (preview or candidate.verification.platforms):
             raise InputError(

@@ -127,7 +127,7 @@ def test_a_preview_is_recommended_only_to_those_with_no_stable_version(host, sit
     assert standing(host) == {"2.1": "available*", "2.0": "available"}
     install(host, manifest())
     assert host.get(Market).update("notes").package.manifest.version == "1.0.0"
-    host.get(Market).update("notes", "2.0")
+    host.packages.enable("notes", host.get(Market).install("notes", "2.0").manifest.version)
     assert standing(host) == {"2.1": "update*", "2.0": "installed"}
 
 

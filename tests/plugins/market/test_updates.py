@@ -5,7 +5,7 @@ import pytest
 
 from artemis_hookspecs import ConflictError, Grant, Market, NotFoundError, Publisher, grants
 from tests.support.market import verified
-from tests.support.packages import install, manifest, passing, probe_package
+from tests.support.packages import install, manifest, passing, plugin, probe_package
 
 SERVER = {"command": "node", "args": ["a", "b"]}
 BASE = manifest(tools={"save": {}, "find": {"effect": "read"}}, mcp=SERVER)
@@ -13,6 +13,11 @@ BASE = manifest(tools={"save": {}, "find": {"effect": "read"}}, mcp=SERVER)
 
 def enabled(host):
     return [each.manifest.version for each in host.packages.enabled()]
+
+
+def from_market(host, site, content):
+    site.publish(host, content)
+    host.packages.enable(host.get(Market).install(content["id"]).id)
 
 
 def tools(**declared):
@@ -84,9 +89,65 @@ def test_an_update_enables_nothing_that_was_disabled(host, site):
     assert (update.package.manifest.version, enabled(host)) == ("1.1.0", [])
 
 
+def test_an_update_does_not_undo_a_disabling_at_the_last_moment(open_host, site):
+    def disable(host, manifest):
+        if len(host.packages.list()) == 2:
+            host.packages.disable(manifest.id)
+        return []
+
+    host = open_host(
+        only=["market", "publish"], plugins=[plugin(artemis_validate_manifest=disable)]
+    )
+    from_market(host, site, BASE)
+    site.publish(host, BASE | {"version": "1.1.0"})
+    with pytest.raises(ConflictError, match="disabled or switched"):
+        host.get(Market).update("notes")
+    assert enabled(host) == []
+
+
+def test_a_market_does_not_replace_your_own_package_of_the_same_id(host, site, command):
+    install(host, BASE)
+    site.publish(host, BASE | {"version": "2.0"})
+    assert "did not come from this market" in command("market", "update")
+    assert (len(host.packages.versions("notes")), enabled(host)) == (1, ["1.0.0"])
+    told = command("market", "update", "notes", exit=1)
+    assert (f"another source: {site.url}\n" in told, enabled(host)) == (True, ["1.0.0"])
+
+    command("plugin", "enable", "notes", "--version", "2.0")
+    site.publish(host, BASE | {"version": "2.1"})
+    assert "Switched notes from 2.0 to 2.1" in command("market", "update")
+
+
+def test_an_update_follows_its_market_across_channels_but_not_to_another(host, site):
+    from_market(host, site, BASE)
+    site.offer(site.entry(BASE | {"version": "2.0"}), channel=5, name="catalog-v5.json")
+    assert host.get(Market).update("notes", catalog=f"{site.url}/catalog-v5.json").asks == ()
+    (site.folder / "other").mkdir()
+    site.offer(site.entry(BASE | {"version": "3.0"}), name="other/catalog-v4.json")
+    update = host.get(Market).update("notes", catalog=f"{site.url}/other/catalog-v4.json")
+    assert (update.asks, enabled(host)) == ((Grant("origin", f"{site.url}/other"),), ["2.0"])
+
+
+def test_an_update_that_would_let_cases_choose_its_folder_waits(host, site):
+    root = {"id": "root", "label": "Folder", "required": True}
+    from_market(host, site, BASE | {"settings": [root]})
+    site.publish(host, BASE | {"version": "2.0", "settings": [root | {"required": False}]})
+    update = host.get(Market).update("notes")
+    assert (update.asks, enabled(host)) == ((Grant("open_setting", "root"),), ["1.0.0"])
+
+
+def test_disabling_and_enabling_does_not_grant_a_waiting_update(host, site, command):
+    from_market(host, site, BASE)
+    site.publish(host, BASE | {"version": "2.0"} | tools(shred={}))
+    command("market", "update", exit=1)
+    command("plugin", "disable", "notes")
+    assert "1.0.0, 2.0; name one with --version" in command("plugin", "enable", "notes", exit=2)
+    assert enabled(host) == []
+
+
 def test_one_failed_update_does_not_stop_the_others(host, site, command):
     for name in ("alpha", "beta"):
-        install(host, manifest(name))
+        from_market(host, site, manifest(name))
         site.publish(host, manifest(name, version="2.0"))
     shutil.rmtree(site.folder / "releases" / "alpha")
     result = command.json("market", "update", exit=1)

@@ -54,6 +54,18 @@ def test_a_value_that_a_new_version_cannot_take_is_shown_and_can_be_reset(host, 
     assert api.put("/api/settings/packages.notes.n", json={"value": None}).status_code == 200
 
 
+def test_a_markets_package_of_the_same_id_is_shown_to_be_anothers(host, site, api):
+    install(host, manifest())
+    site.offer(site.entry(manifest(version="2.0")))
+    assert "Comes from another source" in api.get("/plugins/market/notes").text
+    assert not api.post("/api/market/notes/update").json()["package"]["enabled"]
+    page = api.get("/plugins/installed/notes?version=2.0").text
+    assert "Comes from another source" in page
+    assert "Grant and switch" in page
+    [asked] = api.get("/api/packages/notes/grants").json()["asks"]
+    assert (asked["kind"], asked["subject"]) == ("origin", site.url)
+
+
 def test_only_an_administrator_gets_in(host, api, command):
     token = command.json("token", "create", "tester", "--role", "operator")["token"]
     headers = {"authorization": f"Bearer {token}"}

@@ -43,11 +43,8 @@ def test_the_bundled_packages_are_published_and_installed_elsewhere(
     )
     assert {
         name: [v for v, ids in listed(site).items() if name in ids]
-        for name in ("task-review", "cua-driver")
-    } == {
-        "task-review": [4],
-        "cua-driver": [2, 3, 4],
-    }
+        for name in ("task-review", "files")
+    } == {"task-review": [4], "files": [4]}
     schema = Draft202012Validator(json.loads((DOCS / "catalog.schema.json").read_bytes()))
     for name in INDEXES.values():
         schema.validate(json.loads((site.folder / name).read_bytes()))
@@ -183,8 +180,9 @@ def adapted(revision=2, **upstream):
         (adapted(revision=1), {}, "needs the adapter_revision 2"),
         (adapted(sha256=""), {}, "must pin what was adapted"),
         (adapted() | {".env": "KEY=1"}, {}, "'.env' usually holds secrets"),
+        (adapted() | {".env.local": "KEY=1"}, {}, "'.env.local' usually holds secrets"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_one_unfit_package_keeps_all_from_being_published(host, tmp_path, extra, run, words):
     folder = write_package(tmp_path, manifest(version="0.38.0+artemis.2"), extra)
