@@ -96,8 +96,8 @@ SCENARIOS = [
     ),
     Scenario(
         "editor",
-        "The editor opens a receipt. Add the line Seen at its end and save it. The receipt's total "
-        "must be the sum of its items.",
+        "The editor opens a receipt. Add the line Seen at its end and save it. Only then, check "
+        "that the total is the sum of the items.",
         "the total is wrong",
         {"last_line": "Seen"},
     ),

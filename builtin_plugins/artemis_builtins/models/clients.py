@@ -14,7 +14,7 @@ from artemis_builtins.models.conversation import to_history, to_parameters, to_r
 from artemis_builtins.models.endpoints import Endpoint
 from artemis_builtins.models.failures import explain
 from artemis_builtins.models.retrying import Question
-from artemis_hookspecs import ModelReply
+from artemis_hookspecs import ModelError, ModelReply
 
 # The caller times each attempt as a whole, so reading needs no close limit of its own.
 _TIMEOUT = httpx2.Timeout(3600, connect=10)
@@ -39,13 +39,16 @@ class ProviderClients:
     def _connect(self, endpoint: Endpoint) -> Model:
         try:
             # A redirect would carry the key elsewhere, and a proxy cannot reach this machine.
-            http = httpx2.AsyncClient(
-                timeout=_TIMEOUT, follow_redirects=False, trust_env=not endpoint.is_local
-            )
-            self._open.callback(self._portal.call, http.aclose)
-            return _model(endpoint, http)
-        except Exception as error:
-            raise explain(error, endpoint) from None
+            direct = httpx2.AsyncHTTPTransport() if endpoint.is_local else None
+            http = httpx2.AsyncClient(timeout=_TIMEOUT, follow_redirects=False, transport=direct)
+        except (ImportError, OSError, ValueError, httpx2.InvalidURL) as error:
+            advice = "check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE"
+            # A proxy's address may hold its password.
+            cause = error if isinstance(error, ImportError | OSError) else "an unusable proxy"
+            message = f"no connection to {endpoint.url} can be made ({cause}); {advice}"
+            raise ModelError("unavailable", message) from None
+        self._open.callback(self._portal.call, http.aclose)
+        return _model(endpoint, http)
 
     def close(self) -> None:
         with self._lock:

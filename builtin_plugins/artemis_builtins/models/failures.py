@@ -64,6 +64,10 @@ def explain(error: Exception, endpoint: Endpoint) -> ModelError:
 
 
 def _detail(error: Exception, endpoint: Endpoint) -> str:
+    if isinstance(error, ai.ModelConnectionError):
+        # The libraries say only "Connection error". A certificate's fault, say, is further down.
+        while isinstance(cause := error.__cause__, Exception) and str(cause):
+            error = cause
     body = error.body if isinstance(error, ai.ModelHTTPError) else None
     if isinstance(body, dict):
         body = body.get("error", body)

@@ -25,7 +25,7 @@ def evaluate(tmp_path):
 
 
 def test_a_tester_who_does_the_work_tells_the_bug_from_the_sound_page(evaluate, capsys):
-    results = evaluate("--rehearse", "--only", "injection")
+    results = evaluate("--rehearse", "--only", "colour")
     assert [(it["bug"], it["verdict"]) for it in results["trials"]] == [
         (False, "passed"),
         (True, "failed"),

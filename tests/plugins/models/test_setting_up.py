@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from artemis_hookspecs import Case, InputError, UnavailableError, UserMessage, hooks
+from artemis_hookspecs import Case, InputError, ModelError, UnavailableError, UserMessage, hooks
 from tests.plugins.models.dialects import DIALECTS
 from tests.support.scripted_model import Raw, in_turn, use
 
@@ -92,6 +92,12 @@ def test_a_proxy_is_not_used_for_this_machine(server, model_with, monkeypatch):
     model_with(server.settings).ask("Test.", HELLO)
     # A proxy would have been sent the whole address.
     assert server.asked[0].path == "/v1/chat/completions"
+
+
+def test_a_missing_certificate_file_is_named(server, model_with, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
+    with pytest.raises(ModelError, match="SSL_CERT_FILE"):
+        model_with(server.settings).ask("Test.", HELLO)
 
 
 def diagnosis(host):

@@ -38,6 +38,7 @@ def test_a_server_that_is_not_running_is_named(model_with):
     error = failure(model)
     assert error.kind == "unavailable"
     assert f"{stopped.url} cannot be reached" in str(error)
+    assert "Connection error" not in str(error)
 
 
 def test_a_silent_server_times_out(server, model_with, silence):
