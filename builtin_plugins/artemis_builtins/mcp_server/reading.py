@@ -75,14 +75,18 @@ def list_tasks(request: Request, limit: int = 20, offset: int = 0, **where: Any)
 
 
 def get_task(request: Request, id: str, offset: int = 0) -> Answer:
-    """Read a task: its verdict and reason, and up to 50 steps from `offset` with their checks."""
+    """Read a task: its verdict and reason, and up to 50 steps from `offset` with their checks.
+
+    `events` holds warnings and, for a prompt, the plan, findings, and any replay or repair.
+    """
     tasks = request.host.tasks
     task = tasks.get(find_task(request.host, id).id, offset=offset, limit=_MOST_STEPS)
     listed = {"", *(step.id for step in task.steps)}
     # What did not pass is shown whichever step it belongs to.
     checks = [it for it in task.checks if it.outcome != "passed"]
     checks += [it for it in task.checks if it.outcome == "passed" and it.step_id in listed]
-    warnings = [it.data.get("message") for it in task.events if it.kind == "task.warning"]
+    # Only these kinds: another may hold what a reviewer wrote.
+    events = [it for it in task.events if it.kind.startswith(("task.warning", "agent."))]
     return Answer(
         views.task_view(task)
         | {
@@ -91,7 +95,7 @@ def get_task(request: Request, id: str, offset: int = 0) -> Answer:
             "steps": [*map(views.step_view, task.steps)],
             "check_count": len(task.checks),
             "checks": [*map(views.check_view, checks[:_MOST_STEPS])],
-            "warnings": [views.clip(str(each)) for each in warnings[:_MOST_STEPS]],
+            "events": [*map(views.event_view, events[:_MOST_STEPS])],
             "files": [*map(views.evidence_view, task.files[:_MOST_STEPS])],
         }
     )

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from artemis_hookspecs import Call, Check, Evidence, Step, Task, to_plain
+from artemis_hookspecs import Call, Check, Event, Evidence, Step, Task, to_plain
 
 View = dict[str, Any]
 
@@ -31,6 +31,10 @@ def check_view(check: Check) -> View:
 
 def step_view(step: Step) -> View:
     return _pick(step, "number status") | {"name": clip(step.name, 200), "error": clip(step.error)}
+
+
+def event_view(event: Event) -> View:
+    return {"kind": event.kind, "data": _bounded(event.data, 5000)}
 
 
 def evidence_view(evidence: Evidence) -> View:

@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 
 from artemis_host import Host
 from tests.support.packages import install_probe
-from tests.support.scripted_model import ScriptedModel, in_turn
+from tests.support.scripted_model import ScriptedModel
 
 PAGE = (Path(__file__).parents[3] / "docs/mcp.md").read_text("utf-8")
 PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -53,12 +53,15 @@ def connected(host, **env):
         yield Assistant(portal, client, host)
 
 
-@pytest.fixture(scope="session")
-def assistant(tmp_path_factory):
-    with (
-        Host(tmp_path_factory.mktemp("mcp") / "home") as host,
-        ScriptedModel(in_turn("It passed.")) as model,
-    ):
+@pytest.fixture(scope="module")
+def model():
+    with ScriptedModel(None) as scripted:
+        yield scripted
+
+
+@pytest.fixture(scope="module")
+def assistant(tmp_path_factory, model):
+    with Host(tmp_path_factory.mktemp("mcp") / "home") as host:
         install_probe(host)
         host.packages.enable("cua-driver")
         with connected(host, PASSWORD=PASSWORD, ARTEMIS_MODEL_URL=model.url) as connection:

@@ -15,7 +15,9 @@ from tests.support.waiting import eventually
 INSPECTOR = Path(__file__).parents[3] / "node_modules/.bin/mcp-inspector-cli"
 
 
-def test_the_inspectors_command_line_lists_and_calls_the_tools(artemis, host, tmp_path, monkeypatch):
+def test_the_inspectors_command_line_lists_and_calls_the_tools(
+    artemis, host, tmp_path, monkeypatch
+):
     install_probe(host)
     monkeypatch.setenv("PATH", PATH)
     # This release finds its own package.json only if there is one above the working folder.

@@ -11,6 +11,7 @@ from mcp.shared.exceptions import MCPError
 from PIL import Image
 
 from tests.plugins.mcp_server.conftest import PAGE, PASSWORD
+from tests.support.scripted_model import in_turn, use
 from tests.support.waiting import eventually
 
 
@@ -63,6 +64,19 @@ def test_a_failure_is_an_answer_that_says_why(assistant, failed):
     assert (call["tool"], call["data"]) == ("echo", {"text": "你好"})
     assert assistant("follow", id=task["id"])["passed"] is False
     assert assistant.host.tasks.summary(task["id"]).title == "问候"
+
+
+def test_a_prompt_is_explored_with_the_servers_model_and_its_findings_are_read(assistant, model):
+    case = {"title": "Explore", "prompt": "Try it", "mode": "explore", "plugins": ["probe"]}
+    assert "model.name" in assistant.refusal("run_case", **case)
+    finding = {"title": "Parrot", "expected": "An answer", "actual": "回声", "severity": "concern"}
+    model.decide = in_turn(
+        use("probe_echo", text="Hi"), use("finding", **finding), use("finish", reason="Enough")
+    )
+    answer = assistant("run_case", **case, settings={"model.name": "scripted"})
+    [found] = assistant("get_task", id=answer["tasks"][0]["id"])["events"]
+    assert (answer["finished"], answer["passed"]) == (True, False)
+    assert found["data"].items() >= finding.items()
 
 
 def test_tasks_are_found_and_run_again(assistant, failed):
