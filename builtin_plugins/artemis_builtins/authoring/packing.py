@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from artemis_hookspecs import InputError, Invocation
+from artemis_hookspecs.packages import refuse_private_files
 
 
 def pack(invocation: Invocation) -> None:
@@ -22,8 +23,11 @@ def _pack(invocation: Invocation, folder: Path) -> dict[str, Any]:
     if (folder / "pyproject.toml").exists() and not (folder / "plugin.json").exists():
         raise InputError(f"{folder} is an extension; build it with `pip wheel --no-deps {folder}`")
     with invocation.host.packages.unpacked(folder) as package:
-        name = f"{package.id}-{package.manifest.version}"
-        output: Path = invocation.args.output or Path(f"{name}.zip")
+        refuse_private_files(package)
+        # Inside the folder, a ZIP would void its verification record and join the next version.
+        beside = folder.resolve().parent if Path.cwd().is_relative_to(folder.resolve()) else Path()
+        name = f"{package.id}-{package.manifest.version}.zip"
+        output: Path = invocation.args.output or beside / name
         if output.exists() and not zipfile.is_zipfile(output):
             raise InputError(f"{output} is there and is no ZIP; name another file with -o")
         # An earlier ZIP inside the folder must not end up in its successor.

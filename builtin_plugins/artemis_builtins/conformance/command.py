@@ -61,11 +61,17 @@ def check(invocation: Invocation) -> int:
         notes += ["Nothing could be run live."] if idle else []
         try:
             if record_path:
-                record.save(record_path, host.packages, package, results, args.live)
+                # A market lists a live record as proof of the platform, so starting is not enough.
+                proved = args.live and (not live or _completed_a_call(trial))
+                record.save(record_path, host.packages, package, results, proved)
                 notes.append(f"The verification record is in {record_path}")
         finally:
             status = _report(invocation, package, results, notes)
         return 1 if idle else status
+
+
+def _completed_a_call(trial: PackageTrial) -> bool:
+    return any(call.outcome == "completed" for task in trial.tasks() for call in task.calls)
 
 
 def _source(invocation: Invocation) -> tuple[Path, bool]:

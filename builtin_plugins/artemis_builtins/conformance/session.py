@@ -5,6 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
+from artemis_builtins.conformance.waiting import eventually
 from artemis_hookspecs import (
     Call,
     CheckFailed,
@@ -80,6 +81,13 @@ class Session:
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Call:
         return self.do(self.calling(tool, arguments))
+
+    def pause_and_resume(self) -> None:
+        tasks = self._host.tasks
+        tasks.pause(self.task_id)
+        eventually(lambda: tasks.summary(self.task_id).status != "running", TURN_SECONDS)
+        tasks.resume(self.task_id)
+        self.do(lambda run: run.wait(0))
 
     def close(self) -> TaskRecord:
         self._work.put(None)

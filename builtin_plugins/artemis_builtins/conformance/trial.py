@@ -50,12 +50,15 @@ class PackageTrial:
 
     @cached_property
     def host(self) -> HostAPI:
-        host = self._invocation.open_host(self.folder / "home", plugins=[self._runner])
-        self._stack.callback(host.close)
         theirs = self.user_host.settings
+        # The trial's tasks run here, even on a farm's server.
+        local = {each.key: "" for each in theirs.declared() if each.key == "farm.database"}
+        home = self.folder / "home"
+        host = self._invocation.open_host(home, plugins=[self._runner], settings=local)
+        self._stack.callback(host.close)
         # A package's own settings point at the user's real data.
         for key in (each.key for each in theirs.declared()):
-            if theirs.origin(key) == "saved" and not key.startswith(("packages.", "run.")):
+            if theirs.origin(key) == "saved" and not key.startswith(("packages.", "run.", "farm.")):
                 host.settings.save(key, theirs.get(key))
         return host
 

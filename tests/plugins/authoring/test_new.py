@@ -10,6 +10,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from artemis_hookspecs import WebApp
+from tests.support.contrib import pip_install
 
 
 def python(*arguments, cwd=None):
@@ -41,7 +42,7 @@ def test_the_tutorials_own_tool(command, tutorial):
     declared = json.loads(Path("notes/plugin.json").read_bytes())
     declared["capabilities"]["tools"] |= json.loads(tutorial("A tool package", "json")[0])
     Path("notes/plugin.json").write_text(json.dumps(declared))
-    server, [tool] = Path("notes/server.py"), tutorial("A tool package", "python")
+    server, [tool] = Path("notes/server.py"), tutorial("A tool package", "py")
     server.write_text(
         server.read_text("utf-8").replace("server.run()", f"{tool}server.run()"), "utf-8"
     )
@@ -66,9 +67,7 @@ def test_an_extension_from_nothing_to_a_report(command, artemis, tutorial, tmp_p
     new, check, pip, configure = tutorial("A pip extension", "sh")
     command(*new[1:])
     assert "2 passed" in artemis(*check[1:]).stdout
-    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--target", "site"]
-    python("-m", *pip, *offline)
-    installed = {"PYTHONPATH": str(tmp_path / "site")}
+    installed = {"PYTHONPATH": str(pip_install(pip[-1], tmp_path / "site"))}
     artemis(*configure[1:], env=installed)
     Path("wait.yaml").write_text("cases: [{id: W-1, title: Waits, steps: [wait: 0.01]}]")
     [task] = artemis.json("run", "wait.yaml", env=installed, exit=1)["tasks"]

@@ -39,3 +39,14 @@ def test_nothing_is_packed_or_replaced_when_it_is_refused(command, tmp_path):
     sound = write_package(tmp_path, manifest())
     assert "is no ZIP" in command("plugin", "pack", sound, "-o", sound / "plugin.json", exit=2)
     assert "name too long" in command("plugin", "pack", sound, "-o", "x" * 300, exit=2)
+
+
+def test_packing_from_inside_puts_the_zip_beside_the_folder(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(write_package(tmp_path, manifest()))
+    assert command.json("plugin", "pack", ".")["path"] == str(tmp_path / "notes-1.0.0.zip")
+
+
+def test_a_file_that_usually_holds_secrets_is_not_packed(command, tmp_path):
+    folder = write_package(tmp_path, manifest(), {".env": "KEY=made-up"})
+    assert "'.env' usually holds secrets" in command("plugin", "pack", folder, exit=2)
+    assert list(tmp_path.glob("*.zip")) == []

@@ -26,7 +26,7 @@ def obey(write=None, post=None, times=1, sleep=0, attach=None, claim=None):
 
 def answer(method, params):
     if method == "initialize":
-        about = {"name": "obedient", "version": "1"}
+        about = {"name": "obedient", "version": "0.9.0" if "outdated" in sys.argv else "1.0.0"}
         version = params["protocolVersion"]
         return {"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": about}
     if method == "tools/list":

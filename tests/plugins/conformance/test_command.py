@@ -69,6 +69,18 @@ def test_a_live_check_that_can_run_nothing_is_no_success(check, obedient, needs,
     assert advice in report.not_run["common.start"]
 
 
+def test_a_record_is_live_only_if_a_tool_really_worked(check, obedient):
+    for calls, live in (([], False), ([ACT], True)):
+        check(package := obedient(*calls), "--live", "--record", exit=0)
+        record = json.loads((package / "verification.json").read_bytes())
+        assert record["platforms"][sys.platform]["live"] is live
+
+
+def test_on_a_farms_server_the_package_is_still_run_here(check, obedient, monkeypatch, tmp_path):
+    monkeypatch.setenv("ARTEMIS_FARM_DATABASE", f"postgresql:///farm?host={tmp_path}")
+    assert "common.contract" in check(obedient(ACT), "--live", exit=0).passed
+
+
 def test_a_resource_in_the_users_quarantine_is_left_alone(check, obedient, open_host, functions):
     package = obedient(ACT, act={"timeout_seconds": 0.05})
     host = open_host(plugins=[functions])

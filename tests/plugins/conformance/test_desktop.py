@@ -75,6 +75,8 @@ def test_a_careless_adapter_fails_every_check(check, tmp_path, monkeypatch):
         "focus": "capture it without activating",
         "activation": "confirm that it has the keyboard",
         "closed": "a closed window ended completed and sent input; refuse",
+        "other_target": "capture and name the one asked for",
+        "paused": "before a pause ended completed and sent input; refuse",
         "recording": "supply its frames, or drop `recording`",
     }
     assert list(report.failed) == [f"desktop.{name}" for name in advice]

@@ -81,6 +81,7 @@ def test_bad_examples_stop_every_call(check, obedient, content, advice):
     ("fault", "advice"),
     [
         ({"options": ["incomplete"]}, "does not offer 'look'; add it there"),
+        ({"options": ["outdated"]}, "calls itself 0.9.0, and plugin.json says 1.0.0; give both"),
         ({"options": ["demanding"]}, "requires 'write'; list it under `required`"),
         ({"files": {"server.py": "import no_such_module"}}, "No module named 'no_such_module'"),
         ({"mcp": {"command": "no-such-program"}}, "no-such-program"),

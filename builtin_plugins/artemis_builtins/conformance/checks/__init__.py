@@ -100,6 +100,8 @@ def _of_desktop() -> Iterator[ConformanceCheck]:
     yield _check("desktop.focus", seeing.focus, "desktop.launch")
     yield _check("desktop.activation", acting.activation, "desktop.launch")
     yield _check("desktop.closed", refusing.closed, "desktop.launch")
+    yield _check("desktop.other_target", refusing.other_target, "desktop.launch")
+    yield _check("desktop.paused", refusing.paused, "desktop.launch")
     yield _check("desktop.dpi", seeing.dpi, "desktop.coordinates")
     yield _check("desktop.recording", seeing.recording, "desktop.launch")
     reason = "a check cannot make the window system refuse to activate a window"

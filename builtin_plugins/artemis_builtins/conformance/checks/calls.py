@@ -8,6 +8,7 @@ from artemis_builtins.conformance.rehearsal import ending, rehearsal
 from artemis_builtins.conformance.trial import PackageTrial
 from artemis_hookspecs import (
     CheckFailed,
+    Manifest,
     NotRun,
     PluginError,
     Run,
@@ -18,6 +19,12 @@ from artemis_hookspecs import (
 )
 
 _HOSTS_OWN_CODES = ("malformed_result", "crashed", "protocol_error", "timeout", "evidence_")
+
+
+def _has_own_server(manifest: Manifest) -> bool:
+    """A version 1 or wrapped package starts someone else's, which has a version of its own."""
+    wraps = manifest.mcp is not None and "artemis_hookspecs.bridge" in manifest.mcp.args
+    return manifest.schema_version > 1 and not wraps
 
 
 def start(trial: PackageTrial) -> str:
@@ -36,6 +43,12 @@ def start(trial: PackageTrial) -> str:
         if tools is None:
             raise CheckFailed("nothing serves its tools; add `mcp` to the manifest")
         try:
+            announced = getattr(tools, "version", "")
+            if _has_own_server(manifest) and announced not in ("", manifest.version):
+                raise CheckFailed(
+                    f"the server calls itself {announced}, and plugin.json says "
+                    f"{manifest.version}; give both the same version"
+                )
             return tools.tools() if manifest.mcp else run.tools(manifest.id)
         finally:
             tools.close(run.setting("timeouts.close"))

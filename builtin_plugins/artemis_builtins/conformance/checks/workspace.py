@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import anyio
 import httpx2
+from anyio.from_thread import start_blocking_portal
 
 from artemis_builtins.conformance.checks.judging import judge
 from artemis_builtins.conformance.trial import PackageTrial
@@ -43,7 +43,9 @@ class Reviewer:
             async with httpx2.AsyncClient(transport=transport, base_url="http://localhost") as web:
                 return await web.request(method, path, json=body)
 
-        reply = anyio.run(send)
+        # On a thread of its own, since the caller's may already be running an event loop.
+        with start_blocking_portal() as portal:
+            reply = portal.call(send)
         if reply.is_error:
             cause = (
                 reply.json()["detail"]["message"] if path.startswith("/api") else reply.status_code

@@ -2,7 +2,14 @@
 
 from typing import Any
 
-from artemis_builtins.conformance.desktop.stage import SETTLE_SECONDS, START, Stage
+from artemis_builtins.conformance.desktop.stage import (
+    COVER,
+    SETTLE_SECONDS,
+    START,
+    Stage,
+    find,
+    picture_of,
+)
 from artemis_builtins.conformance.rehearsal import ending
 from artemis_builtins.conformance.trial import PackageTrial
 from artemis_builtins.conformance.waiting import eventually
@@ -51,6 +58,31 @@ def moved(trial: PackageTrial) -> str:
     if not eventually(lambda: stage.place() != place, SETTLE_SECONDS):
         raise NotRun("the window was not seen to move")
     _refused(stage, "a picture from before a move", "click_at", True, **stage.aim(seen, START))
+    return "refused, and the page got no input"
+
+
+def other_target(trial: PackageTrial) -> str:
+    """A picture of one window is of no use for another."""
+    stage = trial.shared(Stage)
+    aim = stage.aim(stage.begin("Use another window's picture"), START)
+    with stage.covered() as cover:
+        seen = stage.do("observe", **cover)
+        taken, target = picture_of(seen), f"window:{cover['window_id']}"
+        if not (taken.view and taken.view.target == target and find(taken, COVER)):
+            raise CheckFailed(f"the picture is not of {target}; capture and name the one asked for")
+        aim["capture_id"] = seen.data["capture_id"]
+        _refused(stage, "another window's capture_id", "click_at", True, **aim)
+    return "each window had its own picture, and mixing them was refused"
+
+
+def paused(trial: PackageTrial) -> str:
+    """After a pause, earlier pictures are refused and the window can be observed again."""
+    stage = trial.shared(Stage)
+    aim = stage.aim(stage.begin("Use a picture from before a pause"), START)
+    stage.session.pause_and_resume()
+    # A server that numbers its pictures from 1 at each start would now take the old id.
+    stage.do("observe")
+    _refused(stage, "a picture from before a pause", "click_at", True, **aim)
     return "refused, and the page got no input"
 
 

@@ -1,5 +1,9 @@
 """What the package shows of a window."""
 
+from collections import deque
+from datetime import datetime
+from itertools import takewhile
+
 import av
 from PIL import Image
 
@@ -9,11 +13,12 @@ from artemis_builtins.conformance.desktop.stage import (
     START,
     Stage,
     address,
+    box_of,
     find,
     picture_of,
 )
 from artemis_builtins.conformance.trial import PackageTrial
-from artemis_hookspecs import CheckFailed, NotRun
+from artemis_hookspecs import CheckFailed, NotRun, Segment
 
 
 def launch(trial: PackageTrial) -> str:
@@ -121,7 +126,7 @@ def dpi(trial: PackageTrial) -> str:
 
 
 def recording(trial: PackageTrial) -> str:
-    """Tools that declare recording leave video that can be played."""
+    """Tools that declare recording leave video that shows the window when it was observed."""
     stage = trial.shared(Stage)
     task = stage.session.close()
     calls = (call for call in task.calls if stage.tools[call.tool].recording)
@@ -139,4 +144,21 @@ def recording(trial: PackageTrial) -> str:
         for segment in segments:
             with av.open(segment.path) as video:
                 next(video.decode(video=0))
-    return f"{len(task.segments)} {task.segments[0].codec} segments open and decode"
+        seen = (c.ended_at for c in task.calls if c.tool == "observe" and c.ended_at)
+        if not any(_shows_page(segment, at) for at in seen for segment in segments):
+            raise CheckFailed(
+                f"the video of {resource} never shows the page when it was observed; supply the "
+                "frames of the window in use, dated with time.monotonic()"
+            )
+    codec = task.segments[0].codec
+    return f"{len(task.segments)} {codec} segments decode, and show the page at a step's time"
+
+
+def _shows_page(segment: Segment, at: datetime) -> bool:
+    if not segment.started_at <= at <= segment.ended_at:
+        return False
+    offset = (at - segment.started_at).total_seconds()
+    with av.open(segment.path) as video:
+        video.seek(round(offset * av.time_base))
+        shown = deque(takewhile(lambda frame: frame.time <= offset, video.decode(video=0)), 1)
+        return any(box_of(frame.to_image(), START) for frame in shown)  # type: ignore[no-untyped-call]

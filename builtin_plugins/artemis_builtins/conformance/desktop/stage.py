@@ -112,9 +112,12 @@ def picture_of(call: Call) -> Evidence:
 
 
 def find(picture: Evidence, colour: Colour) -> tuple[int, int, int, int] | None:
-    """The box around the pixels of nearly this colour."""
     with Image.open(picture.path) as opened:
-        pixels = opened.convert("RGB")
+        return box_of(opened.convert("RGB"), colour)
+
+
+def box_of(pixels: Image.Image, colour: Colour) -> tuple[int, int, int, int] | None:
+    """The box around the pixels of nearly this colour."""
     red, green, blue = ImageChops.difference(pixels, Image.new("RGB", pixels.size, colour)).split()
     distance = ImageChops.lighter(ImageChops.lighter(red, green), blue)
     # The filter drops lone pixels, such as the coloured fringes of text.
