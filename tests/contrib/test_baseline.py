@@ -60,7 +60,9 @@ def case(functions, showing):
         def play(run):
             showing.update(image=image, flaw=flaw)
             for tool in calls:
-                run.call("desk", tool)
+                with run.step(tool):
+                    if tool != "wait":
+                        run.call("desk", tool)
             return passing(run.call("baseline", "compare", {"name": "首页", **arguments}))
 
         return functions.case(play, id, plugins=["desk", "baseline"])
@@ -98,6 +100,8 @@ def test_nothing_matches_that_was_not_really_compared(compare, folder):
     refusals = [
         ("no_picture", {"calls": ()}),
         ("no_picture", {"calls": ("look", "act")}),
+        ("no_picture", {"calls": ("look", "wait")}),
+        ("no_picture", {"calls": ("look", "absent")}),
         ("unusable_picture", {"flaw": "covered"}),
         ("nothing_compared", {"ignore": [[0, 0, *SIZE]]}),
         ("nothing_compared", {"allowed_pixels": 20_000}),
@@ -149,6 +153,11 @@ def test_accepting_takes_only_what_is_unambiguous(host, case, folder, command):
     assert host.tasks.run(case(screen((1, 1)))).calls[-1].data["matches"]
 
 
+def test_its_package_keeps_the_contract(command):
+    passed = {each["id"] for each in command.json("check", "baseline", "--live")["passed"]}
+    assert {"common.contract", "common.side_effects"} <= passed
+
+
 def test_the_readmes_case_on_a_real_desktop(command):
     readme = (CONTRIB / "artemis-baseline/README.md").read_text("utf-8")
     cases = re.search(r"```yaml\n(.*?)```", readme, re.DOTALL)[1]
@@ -159,7 +168,8 @@ def test_the_readmes_case_on_a_real_desktop(command):
         Path("look.yaml").write_text(text, "utf-8")
         return command.json("run", "look.yaml", exit=exit)["tasks"][0]
 
-    assert (first := run(cases, 1))["verdict"] == "blocked"
+    first = run(cases, 1)
+    assert first["verdict"] == "blocked"
     assert f"artemis baseline accept {first['id']}" in first["reason"]
     command("baseline", "accept", first["id"], "--to", "baselines")
     assert run(cases, 0)["verdict"] == "passed"

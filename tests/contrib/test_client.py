@@ -15,9 +15,7 @@ from tests.support.reports import word_text
 
 __all__ = ["extensions", "host", "stage"]
 
-CASES = (
-    "cases: [{id: 甲, title: 等待, steps: [wait: 0]}, {id: 乙, title: 再等, steps: [wait: 0.2]}]"
-)
+CASES = "cases: [{id: 甲, title: 等待, steps: [wait: 0]}, {id: 乙, title: 再等, steps: [wait: 0]}]"
 
 
 @pytest.fixture

@@ -38,8 +38,7 @@ def test_the_readmes_session_under_its_own_name(contrib, artemis, tmp_path):
     with httpx2.Client(base_url=address, headers=signed, trust_env=False, timeout=60) as web:
         [task] = web.get("/api/tasks?conclusion=failed").json()["tasks"]
         page = web.get(f"/tasks/{task['id']}").text
-        assert [
-            word for word in ("Result Desk", "结算", "用例执行准确性") if word not in page
-        ] == []
+        for words in ("Result Desk", "结算", "用例执行准确性"):
+            assert words in page
         assert web.get(f"/api/tasks/{task['id']}/export/docx").content.startswith(b"PK")
         assert web.post("/api/tasks", json={"prompt": "Anything"}).status_code == 409

@@ -76,16 +76,23 @@ class Session:
             raise Refused("invalid_name", str(error)) from None
 
     def _latest_picture(self) -> Evidence:
-        """The last one that still shows how things stand: nothing has acted since."""
-        for call in reversed(self._run.host.tasks.get(self._run.task_id).calls):
+        """From this step or the one before, with no action or failure since."""
+        tasks, task_id = self._run.host.tasks, self._run.task_id
+        steps = tasks.get(task_id, offset=max(0, tasks.get(task_id, limit=0).step_count - 2))
+        # The last call is this comparison.
+        for call in reversed(steps.calls[:-1]):
+            if call.outcome != "completed":
+                break
             shots = [file for file in call.evidence if file.view and file.role != "before"]
             if shots and shots[-1].flaw:
                 raise Refused("unusable_picture", f"the picture proves nothing: {shots[-1].flaw}")
             if shots:
                 return shots[-1]
-            if call.effect == "write" and call.outcome != "not_executed":
+            if call.effect == "write":
                 break
-        raise Refused("no_picture", "no picture follows the last action; add a `screenshot` step")
+        raise Refused(
+            "no_picture", "there is no fresh picture; put a `screenshot` step just before"
+        )
 
     def _keep(self, picture: Image.Image, name: str, part: str) -> Attachment:
         picture.save(content := BytesIO(), "PNG")
