@@ -2,9 +2,8 @@
 
 import json
 import shutil
-import sys
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -23,16 +22,15 @@ from artemis_hookspecs import (
     PackageSource,
     Pin,
     PluginError,
-    Problem,
     StoreError,
     hooks,
-    to_plain,
 )
 from artemis_host import package_files
 from artemis_host.plugins import Plugins
 from artemis_host.secrets import SecretFile
 from artemis_host.spelling import suggest
 from artemis_host.store import Store
+from artemis_host.vetting import Vetting, check_expected, check_platform, located
 
 if TYPE_CHECKING:
     from artemis_host.strict import StrictReader
@@ -40,67 +38,31 @@ if TYPE_CHECKING:
 
 class PackageStore:
     def __init__(self, host: HostAPI, store: Store, plugins: Plugins) -> None:
-        self._host, self._store, self._plugins = host, store, plugins
+        self._store, self._plugins, self._vetting = store, plugins, Vetting(host, plugins)
         self._folder = store.home / "packages"
         self.secrets = SecretFile(store)
         self._manifests: dict[str, Manifest] = {}
         self._listed: tuple[object, Sequence[Package]] = None, ()
         self._sweep()
 
-    @cached_property
+    @property
     def reader(self) -> "StrictReader":
-        from artemis_host.strict import StrictReader
-
-        return StrictReader()
+        return self._vetting.reader
 
     def read_manifest(self, folder: Path) -> Manifest:
-        with _located(folder / "plugin.json"):
-            return self._validate(folder)
+        with located(folder / "plugin.json"):
+            return self._vetting.validate(folder)
 
     def parse_manifest(self, content: bytes) -> Manifest:
-        from artemis_host.manifest import identity, parse
-
-        if found := list(identity(manifest := parse(content, self.reader))):
-            raise InputError(found)
-        return manifest
-
-    def _parse(self, folder: Path) -> Manifest:
-        from artemis_host.manifest import MAX_BYTES, parse
-
-        try:
-            with (folder / "plugin.json").open("rb") as file:
-                return parse(file.read(MAX_BYTES + 1), self.reader)
-        except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror}") from error
-
-    def _validate(self, folder: Path, any_host: bool = False) -> Manifest:
-        from artemis_host.manifest import for_this_host, identity, problems
-
-        manifest, collect = self._parse(folder), self._plugins.collect
-        if any_host and not any(identity(manifest)) and not for_this_host(manifest):
-            return manifest
-        panels = [kind.value.name for kind in collect(hooks.artemis_panel_kinds)]
-        fields = [kind.value.name for kind in collect(hooks.artemis_field_kinds)]
-        if found := list(problems(manifest, folder, panels, fields)):
-            raise InputError(found)
-        try:
-            objections = collect(hooks.artemis_validate_manifest, self._host, manifest, folder)
-        except PluginError as error:
-            raise InputError(str(error)) from error
-        if objections:
-            raise InputError(
-                Problem(each.value.where, f"{each.value.message} (plugin '{each.plugin}')")
-                for each in objections
-            )
-        return manifest
+        return self._vetting.parse_content(content)
 
     @contextmanager
     def unpacked(
         self, path: PackageSource, *, any_host: bool = False, durable: bool = False
     ) -> Iterator[Package]:
         with self._staged(path, durable) as staged:
-            with _located(_name(path) / "plugin.json"):
-                manifest = self._validate(staged, any_host)
+            with located(_name(path) / "plugin.json"):
+                manifest = self._vetting.validate(staged, any_host)
             yield Package(manifest, package_files.digest(staged), staged)
 
     def pack(self, package: Package, destination: Path | IO[bytes]) -> Sequence[str]:
@@ -113,9 +75,9 @@ class PackageStore:
         self, path: PackageSource, *, digest: str | None = None, manifest: Manifest | None = None
     ) -> Package:
         with self.unpacked(path, durable=True) as package:
-            _check_expected(package, digest, manifest)
+            check_expected(package, digest, manifest)
             manifest, pin = package.manifest, package.pin
-            _check_platform(manifest, _name(path))
+            check_platform(manifest, _name(path))
             self.list()  # Asks plugins for their bundled packages ahead of the transaction.
             with self._store.write() as db:
                 for other in self.list():
@@ -136,7 +98,7 @@ class PackageStore:
     @contextmanager
     def _staged(self, source: PackageSource, durable: bool) -> Iterator[Path]:
         with self._scratch() as scratch:
-            with self._store.explaining(), _located(_name(source)):
+            with self._store.explaining(), located(_name(source)):
                 source = Path(source) if isinstance(source, str) else source
                 package_files.copy(source, scratch / "package", durable=durable)
             yield scratch / "package"
@@ -181,8 +143,8 @@ class PackageStore:
     def pinned(self, pin: Pin) -> Package:
         place = self.place(pin)
         if pin.digest not in self._manifests:
-            with _located(place / "plugin.json"):
-                self._manifests[pin.digest] = self._parse(place)
+            with located(place / "plugin.json"):
+                self._manifests[pin.digest] = self._vetting.parse_folder(place)
         return Package(self._manifests[pin.digest], pin.digest, place)
 
     def find(self, pin: Pin) -> Package:
@@ -198,8 +160,8 @@ class PackageStore:
         found: dict[str, tuple[str, Package]] = {}
         for offer in self._plugins.collect(hooks.artemis_packages):
             try:
-                with _located(offer.value / "plugin.json"):
-                    manifest = self._parse(offer.value)
+                with located(offer.value / "plugin.json"):
+                    manifest = self._vetting.parse_folder(offer.value)
             except InputError as error:
                 raise PluginError(offer.plugin, str(error)) from error
             if manifest.id in found:
@@ -211,13 +173,23 @@ class PackageStore:
 
     def list(self) -> Sequence[Package]:
         with self._store.read() as db:
-            pins = {(*row,) for row in db.execute("select * from packages")}
+            pins = {Pin(*row) for row in db.execute("select * from packages")}
             grants = {(*row,) for row in db.execute("select * from enabled_packages")}
         state, packages = self._listed
         if state != (pins, grants):
-            packages = self._listing([self.pinned(Pin(*pin)) for pin in pins], grants)
-            self._listed = (pins, grants), packages
+            packages = self._listing(installed := [*self._installed(pins)], grants)
+            self._listed = ({each.pin for each in installed}, grants), packages
         return [*packages]
+
+    def _installed(self, pins: Iterable[Pin]) -> Iterator[Package]:
+        for pin in pins:
+            try:
+                yield self.pinned(pin)
+            except InputError as error:
+                # Another process may have uninstalled it since the rows were read.
+                if self._store.value("select count(*) from packages where digest = ?", pin.digest):
+                    removal = f"artemis plugin uninstall {pin.id} --version {pin.version}"
+                    raise InputError(f"{error}\nRun `{removal}`, and install it again") from None
 
     def _listing(
         self, installed: Sequence[Package], grants: set[tuple[str, str, bool]]
@@ -271,7 +243,7 @@ class PackageStore:
         self, package_id: str, version: str | None = None, *, replacing: Pin | None = None
     ) -> Package:
         package = self.version(package_id, version)
-        _check_platform(self.read_manifest(package.path), package.path)
+        check_platform(self.read_manifest(package.path), package.path)
         with self._store.write() as db:
             if self.version(package_id, package.manifest.version).pin != package.pin:
                 raise ConflictError(f"{package_id} has just been replaced; look at it again")
@@ -348,48 +320,9 @@ def _name(source: PackageSource) -> Path:
     return Path(source if isinstance(source, str | Path) else "the ZIP")
 
 
-def _check_expected(package: Package, digest: str | None, manifest: Manifest | None) -> None:
-    found = f"the package is {package.id} {package.manifest.version}"
-    if digest not in (None, package.digest):
-        raise CodedConflict(
-            "other_content", f"{found} with the digest {package.digest}, not {digest}"
-        )
-    # Compared as JSON, because in Python 1 equals true.
-    if manifest and (
-        changed := [
-            key
-            for key, value in to_plain(manifest).items()
-            if json.dumps(value, sort_keys=True)
-            != json.dumps(to_plain(getattr(package.manifest, key)), sort_keys=True)
-        ]
-    ):
-        raise CodedConflict(
-            "other_content",
-            f"{found}, and its plugin.json differs in {', '.join(changed)} from the one announced "
-            f"for {manifest.id} {manifest.version}. Nothing was installed; tell its publisher.",
-        )
-
-
-def _check_platform(manifest: Manifest, folder: Path) -> None:
-    if sys.platform not in manifest.platforms:
-        where = f"{folder / 'plugin.json'}: platforms"
-        raise InputError([Problem(where, f"does not include this one, {sys.platform}")])
-
-
 def _same_version(package: Package, manifest: Manifest) -> bool:
     from packaging.version import Version
 
     return package.id == manifest.id and Version(package.manifest.version) == Version(
         manifest.version
     )
-
-
-@contextmanager
-def _located(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(
-            Problem(f"{path}: {each.where}" if each.where else str(path), each.message)
-            for each in error.problems
-        ) from None

@@ -1,6 +1,7 @@
 import json
 import stat
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -164,3 +165,27 @@ def test_every_bundled_manifest_is_valid(host):
     folders = [each.value for each in host.collect(hooks.artemis_packages)]
     assert {"cua-driver", "task-review"} <= {host.packages.read_manifest(f).id for f in folders}
     assert host.packages.enabled() == []
+
+
+def test_listing_survives_another_host_uninstalling_meanwhile(open_host, tmp_path, monkeypatch):
+    ours, theirs = open_host(only=[]), open_host(only=[])
+    theirs.packages.install(write_package(tmp_path, manifest()))
+    really_open = Path.open
+
+    def just_too_late(path, *args):
+        monkeypatch.setattr(Path, "open", really_open)
+        theirs.packages.uninstall("notes")
+        return really_open(path, *args)
+
+    monkeypatch.setattr(Path, "open", just_too_late)
+    assert ours.packages.list() == []
+
+
+def test_a_damaged_package_says_how_to_remove_it(open_host, tmp_path):
+    package = open_host(only=[]).packages.install(write_package(tmp_path, manifest()))
+    (package.path / "plugin.json").unlink()
+    packages = open_host(only=[]).packages
+    with pytest.raises(InputError, match=r"`artemis plugin uninstall notes --version 1\.0\.0`"):
+        packages.list()
+    packages.uninstall("notes", "1.0.0")
+    assert packages.list() == []
