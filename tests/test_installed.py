@@ -2,6 +2,7 @@
 
 import hashlib
 import html
+import os
 import re
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from pathlib import Path
 
 import docx
 import pytest
+
+from tests.support.contrib import contrib_site
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = (
@@ -55,7 +58,7 @@ def installed(wheel, tmp_path_factory):
             (borrowed / each.name).symlink_to(each)
     (site / "dependencies.pth").write_text(str(borrowed))
     quietly(*pip, "--no-deps", "--no-index", wheel)
-    quietly(*pip, "--no-index", "--no-build-isolation", ROOT / "contrib/artemis-timing")
+    (site / "timing.pth").write_text(str(contrib_site("artemis-timing", tmp_path_factory)))
     return [environment / "bin/artemis"]
 
 
@@ -68,6 +71,29 @@ def test_the_wheel_holds_every_file_of_the_packages(wheel):
     }
     with zipfile.ZipFile(wheel) as archive:
         assert files - set(archive.namelist()) == set()
+
+
+def test_the_manuals_examples_are_strictly_typed(installed, tmp_path, tmp_path_factory):
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("contrib/*/README.md")]
+    for page in set(pages) - {ROOT / "docs/hooks.md"}:
+        text = page.read_text("utf-8")
+        for block in re.finditer(r"```python\n(.*?)```", text, re.DOTALL):
+            # Padded, so that mypy's line numbers are the page's.
+            line = text.count("\n", 0, block.start(1))
+            name = re.sub(r"\W", "_", f"{page.relative_to(ROOT)}_{line}")
+            (tmp_path / f"{name}.py").write_text("\n" * line + block[1], "utf-8")
+    (tmp_path / "wrong.py").write_text("from artemis_host import Host\nHost(7).tasks.run('a')\n")
+    sites = [contrib_site(name, tmp_path_factory) for name in ("artemis-client", "pytest-artemis")]
+    result = subprocess.run(
+        [installed[0].with_name("python"), "-m", "mypy", "--strict", "--no-error-summary", "."],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sites))},
+        capture_output=True,
+        text=True,
+    )
+    # The planted mistakes show that the wheel's types were really read.
+    files = [line.partition(":")[0] for line in result.stdout.splitlines()]
+    assert files == ["wrong.py", "wrong.py"], result.stdout + result.stderr
 
 
 def test_the_main_job_with_an_extension_installed_by_pip(installed, artemis, tmp_path):
