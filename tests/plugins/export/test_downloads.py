@@ -160,7 +160,7 @@ def test_the_page_shows_progress_cancels_and_downloads(stage, host, page, api, d
     page.goto(f"/batches/{batch.id}")
     choose(".dump")
     expect(page.get_by_role("dialog")).to_contain_text("1 of 2 tasks")
-    assert page.get_by_role("progressbar").evaluate("bar => bar.value") == 0.5
+    assert page.get_by_role("dialog").get_by_role("progressbar").evaluate("bar => bar.value") == 0.5
     assert serious_violations(page) == []
     assert refusal(save_review(api, tasks[0], result_note="x")) == (409, "export_in_progress")
     with page.expect_response(lambda response: response.request.method == "DELETE"):
