@@ -36,7 +36,7 @@ def verification(packages: Packages, package: Package) -> Verification:
                 if live:
                     platforms.append(platform)
                 else:
-                    unverified.append(f"{platform}: only its files were checked")
+                    unverified.append(f"{platform}: no tool was seen to work")
                 unverified += (f"{platform}: {check}: {why}" for check, why in not_run.items())
             case _:
                 unverified.append(f"{platform}: not yet run")

@@ -98,8 +98,8 @@ class FolderPublisher:
         candidate = Candidate(package, self.verification(package), admission.origin(package))
         if not (preview or candidate.verification.platforms):
             raise InputError(
-                "only its files were checked, which proves no platform; check it with --live, or "
-                "publish it with --preview"
+                "its record proves no platform; check it with --live, with examples in "
+                "conformance.json of which one completes, or publish it with --preview"
             )
         if tag not in ("", candidate.tag):
             raise InputError(f"its tag is {candidate.tag}, not {tag}")
