@@ -1,9 +1,10 @@
 """One run of one test, written to its task as it goes."""
 
 import mimetypes
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from types import TracebackType
 from typing import TYPE_CHECKING, Protocol
 
 import pytest
@@ -27,6 +28,24 @@ class _Writer(Protocol):
     def warn(self, message: str) -> None: ...
 
 
+class _Step:
+    def __init__(self, step: AbstractContextManager[OpenStep]) -> None:
+        self._step = step
+
+    def __enter__(self) -> None:
+        self._step.__enter__()
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        if isinstance(error, pytest.skip.Exception):
+            kind = error = traceback = None
+        self._step.__exit__(kind, error, traceback)
+
+
 class Attempt:
     def __init__(
         self, log: TaskLog, driver: "Driver", forked: "ForkedLog", patches: "Patches"
@@ -47,18 +66,7 @@ class Attempt:
 
     def step(self, name: str) -> AbstractContextManager[None]:
         # A thread may outlive its test.
-        return nullcontext() if self._ended else self._step(name)
-
-    @contextmanager
-    def _step(self, name: str) -> Iterator[None]:
-        skipped = None
-        with self._writer.step(name):
-            try:
-                yield
-            except pytest.skip.Exception as skip:
-                skipped = skip
-        if skipped:
-            raise skipped
+        return nullcontext() if self._ended else _Step(self._writer.step(name))
 
     def attach(self, data: bytes | str | Path, name: str, media_type: str) -> None:
         if self._ended:

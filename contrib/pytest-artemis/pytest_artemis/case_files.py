@@ -16,9 +16,9 @@ class CaseItem(pytest.Item):
     execute: Callable[[], Task]
     """Set by the recorder, which has the batch."""
 
-    def __init__(self, *, case: Case, round_: int, **node: Any) -> None:
+    def __init__(self, *, case: Case, **node: Any) -> None:
         super().__init__(**node)
-        self.case, self.round = case, round_
+        self.case = case
         self.extra_keyword_matches.add(case.title)
 
     def runtest(self) -> None:
@@ -50,7 +50,7 @@ class CaseFile(pytest.File):
         for case in cases:
             for round_ in range(1, case.rounds + 1):
                 name = f"{case.id}[{round_}]" if case.rounds > 1 else case.id
-                yield CaseItem.from_parent(self, name=name, case=case, round_=round_)
+                yield CaseItem.from_parent(self, name=name, case=case)
 
 
 class Collection:

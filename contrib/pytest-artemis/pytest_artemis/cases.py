@@ -3,11 +3,14 @@
 import inspect
 import re
 import reprlib
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 import pytest
+from attrs import evolve
 
 from artemis_hookspecs import Case, OriginalCase
+from pytest_artemis.case_files import CaseItem
 
 RUNNER = "pytest"
 
@@ -15,14 +18,30 @@ _SHOWN_OTHERWISE = {"parametrize", "usefixtures", "filterwarnings", "skipif"}
 _ESCAPE = re.compile(r"\\u([0-9a-f]{4})")
 
 
-def case_of(item: pytest.Item) -> Case:
+def plan(items: Iterable[pytest.Item], suffix: str) -> dict[pytest.Item, tuple[Case, int]]:
+    """Each test's case and round. Cases that share an id are numbered."""
+    chosen: dict[int, tuple[Case, list[pytest.Item]]] = {}
+    for item in items:
+        case = item.case if isinstance(item, CaseItem) else _case_of(item)
+        chosen.setdefault(id(case), (case, []))[1].append(item)
+    seen: Counter[str] = Counter()
+    planned = {}
+    for case, rounds in chosen.values():
+        seen[case.id] += 1
+        copy = f" ({seen[case.id]})" if seen[case.id] > 1 else ""
+        named = evolve(case, id=f"{case.id}{copy}{suffix}", rounds=len(rounds))
+        planned.update({item: (named, number) for number, item in enumerate(rounds, 1)})
+    return planned
+
+
+def _case_of(item: pytest.Item) -> Case:
     path, line, _ = item.location
     function = item.function if isinstance(item, pytest.Function) else None
     written = getattr(function, "__doc__", None)
     docstring = inspect.cleandoc(written) if isinstance(written, str) else ""
     summary, _, more = docstring.partition("\n")
     callspec = getattr(item, "callspec", None)
-    values = {name: spelt(value) for name, value in callspec.params.items()} if callspec else {}
+    values = {name: _spelt(value) for name, value in callspec.params.items()} if callspec else {}
     title = f"{summary} [{callspec.id}]" if summary and callspec else summary or item.name
     if isinstance(template := getattr(function, "__allure_display_name__", None), str):
         title = re.sub(r"\{(\w+)\}", lambda name: values.get(name[1], name[0]), template)
@@ -53,7 +72,7 @@ def _marks(item: pytest.Item) -> dict[str, str]:
     return {name: ", ".join(sorted(words)) for name, words in found.items()}
 
 
-def spelt(value: object) -> str:
+def _spelt(value: object) -> str:
     """Text as it is, and anything else as its `repr`, which may be long or broken."""
     if type(value) is str and value and len(value) <= 500:
         return value

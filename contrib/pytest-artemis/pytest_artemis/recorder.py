@@ -2,14 +2,12 @@
 
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import TypeVar
 
 import pytest
-from attrs import evolve
 
 from artemis_hookspecs import (
     BatchLog,
@@ -26,7 +24,7 @@ from pytest_artemis import endings
 from pytest_artemis.allure_calls import AllureCalls
 from pytest_artemis.attempt import Attempt
 from pytest_artemis.case_files import CaseItem
-from pytest_artemis.cases import case_of
+from pytest_artemis.cases import plan
 from pytest_artemis.driving import Driver
 from pytest_artemis.fixture import ATTEMPT
 from pytest_artemis.forks import ForkedLog
@@ -47,7 +45,7 @@ class Recorder:
         self._forked = self._stack.enter_context(closing(ForkedLog(host.home, host.get(Clock))))
         self._patches = Patches()
         self._monotonic, self._flushed_at = time.monotonic, float("-inf")
-        self._cases: dict[pytest.Item, Case] = {}
+        self._planned: dict[pytest.Item, tuple[Case, int]] = {}
         self._item: pytest.Item | None = None
         self._attempt: Attempt | None = None
         self._starts = 0
@@ -72,17 +70,9 @@ class Recorder:
         if allure := sys.modules.get("allure_commons"):
             allure.plugin_manager.register(listener := AllureCalls(lambda: self._attempt))
             self._stack.callback(allure.plugin_manager.unregister, listener)
-        seen: Counter[tuple[str, int]] = Counter()
-        for item in session.items:
-            case = _describe(item)
-            key = case.id, item.round if isinstance(item, CaseItem) else 1
-            seen[key] += 1
-            copy = f" ({seen[key]})" if seen[key] > 1 else ""
-            if copy or self._suffix:
-                case = evolve(case, id=f"{case.id}{copy}{self._suffix}")
-            self._cases[item] = case
+        self._planned = plan(session.items, self._suffix)
         with self._storing():
-            self._log.plan(self._cases.values())
+            self._log.plan(case for case, round_ in self._planned.values() if round_ == 1)
         return (yield)
 
     def record(self, case: Case, reports: list[endings.Report], round_: int | None = None) -> None:
@@ -117,11 +107,13 @@ class Recorder:
                 self._attempt.sections_before = earlier
 
     def _start(self, item: pytest.Item) -> None:
-        case = self._cases.get(item) or _describe(item)
+        if item not in self._planned:
+            self._planned |= plan([item], self._suffix)
+        case, round_ = self._planned[item]
         self._reports, self._executed = [], False
         with self._storing():
             if isinstance(item, CaseItem):
-                item.execute = partial(self._execute, case, item.round)
+                item.execute = partial(self._execute, case, round_)
             else:
                 self._attempt = item.stash[ATTEMPT] = self._begin(case)
             due = self._monotonic() - self._flushed_at >= _FLUSH_SECONDS
@@ -158,10 +150,10 @@ class Recorder:
             with self._storing():
                 attempt.end(interruption)
         elif isinstance(item, CaseItem) and not interruption:
-            case = self._cases.get(item, item.case)
+            case, round_ = self._planned[item]
             after = [report for report in self._reports if report.when == "teardown"]
             if not self._executed:
-                self.record(case, self._reports, item.round)
+                self.record(case, self._reports, round_)
             elif any(map(endings.went_wrong, after)):
                 self.record(Case(f"{item.nodeid} (teardown)", case.title), after)
 
@@ -169,10 +161,6 @@ class Recorder:
         with self._stack:
             self._end(self._interruption)
             self._item = None
-
-
-def _describe(item: pytest.Item) -> Case:
-    return item.case if isinstance(item, CaseItem) else case_of(item)
 
 
 def _preferring(round_: int | None, start: Callable[[int | None], T]) -> T:

@@ -173,3 +173,32 @@ def test_case_files_are_chosen_by_pattern_or_by_naming_them(project):
     listing = ("--artemis", "--collect-only", "-q")
     assert project.pytest(*listing).startswith("a.cases.yaml::A\n\n")
     assert project.pytest(*listing, "c.yaml").startswith("c.yaml::A\n\n")
+
+
+def test_only_the_chosen_rounds_are_planned_and_a_late_teardown_error_is_kept(project):
+    project.write("test_a.py", "def test_1(): pass")
+    project.write("test_b.yaml", "cases: [{id: A, title: A, rounds: 3, steps: [wait: 0]}]")
+    project.write("test_c.yaml", "cases: [{id: A, title: Another, steps: [wait: 0]}]")
+    project.write(
+        "conftest.py",
+        """
+        import pytest
+
+        @pytest.fixture(scope="session", autouse=True)
+        def server():
+            yield
+            raise RuntimeError("it would not stop")
+        """,
+    )
+    project.pytest("--artemis", "--deselect", "test_b.yaml::A[1]", exit=1)
+    unchecked = dict.fromkeys(("A", "A#2", "A (2)"), "unverified")
+    assert project.results() == {"test_1": "passed", **unchecked, "A (teardown)": "error"}
+
+
+def test_a_case_file_is_not_overlooked_however_it_was_saved(project):
+    for encoding in ("utf-8-sig", "utf-16", "gbk"):
+        text = "cases:\r\n  - {id: A, title: 中文, steps: [wait: 0]}\r\n"
+        (project.folder / f"test_{encoding}.yaml").write_bytes(text.encode(encoding))
+    output = project.pytest("--artemis", "--collect-only", "-q", exit=2)
+    assert "2 tests collected, 1 error" in output
+    assert "test_gbk.yaml:2: is not UTF-8" in output
