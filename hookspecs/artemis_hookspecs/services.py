@@ -9,7 +9,7 @@ from typing import Any, Literal, ParamSpec, Protocol, TypeVar
 from attrs import frozen
 
 from artemis_hookspecs.cases import Case
-from artemis_hookspecs.errors import Problem
+from artemis_hookspecs.errors import PluginError, Problem
 from artemis_hookspecs.extending import Contribution, Setting
 from artemis_hookspecs.packages import Packages
 from artemis_hookspecs.records import (
@@ -245,6 +245,11 @@ class HostAPI(Protocol):
 
         Raises `PluginError`, naming the plugin, if an implementation raises.
         """
+
+    def gather(
+        self, hook: Callable[P, Iterable[T]], /, *args: P.args, **kwargs: P.kwargs
+    ) -> tuple[Sequence[Contribution[T]], Sequence[PluginError]]:
+        """Like `collect`, but a plugin that raises loses only its own part."""
 
     def first(self, hook: Callable[P, T | None], /, *args: P.args, **kwargs: P.kwargs) -> T | None:
         """Call a first-result hook."""

@@ -134,6 +134,11 @@ class Host:
     ) -> Sequence[Contribution[T]]:
         return self._plugins.collect(hook, *args, **kwargs)
 
+    def gather(
+        self, hook: Callable[P, Iterable[T]], /, *args: P.args, **kwargs: P.kwargs
+    ) -> tuple[Sequence[Contribution[T]], Sequence[PluginError]]:
+        return self._plugins.gather(hook, *args, **kwargs)
+
     def first(self, hook: Callable[P, T | None], /, *args: P.args, **kwargs: P.kwargs) -> T | None:
         return self._plugins.first(hook, *args, **kwargs)
 

@@ -80,11 +80,23 @@ class Plugins:
     def collect(
         self, hook: Callable[P, Iterable[T]], /, *args: P.args, **kwargs: P.kwargs
     ) -> list[Contribution[T]]:
-        found: list[Contribution[T]] = []
-        for plugin, call in self.each(hook, *args, **kwargs):
-            with blame(plugin, hook.__name__):
-                found += [Contribution(plugin, value) for value in call() or ()]
+        found, failures = self.gather(hook, *args, **kwargs)
+        if failures:
+            raise failures[0]
         return found
+
+    def gather(
+        self, hook: Callable[P, Iterable[T]], /, *args: P.args, **kwargs: P.kwargs
+    ) -> tuple[list[Contribution[T]], list[PluginError]]:
+        found: list[Contribution[T]] = []
+        failures = []
+        for plugin, call in self.each(hook, *args, **kwargs):
+            try:
+                with blame(plugin, hook.__name__):
+                    found += [Contribution(plugin, value) for value in call() or ()]
+            except PluginError as error:
+                failures.append(error)
+        return found, failures
 
     def first(self, hook: Callable[P, T | None], /, *args: P.args, **kwargs: P.kwargs) -> T | None:
         for plugin, call in self.each(hook, *args, **kwargs):
