@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -111,15 +112,17 @@ class TaskRows:
             self.warn(message, at)
             failure = Receipt("failed", False, "none", error=CallError("evidence_missing", message))
             receipt = dump(receipt_fields(failure) | {"from_tool": False})
+        entries: list[tuple[str, Sequence[object]]] = []
         if step:
             self.calls += 1
             request = _attach_request(self._runner)
-            self._spool.add("call", self.task_id, step, call, request, receipt, at)
+            entries.append(("call", (self.task_id, step, call, request, receipt, at)))
         if details:
             self.files += 1
-            self._spool.add("evidence", self.task_id, self.files, call, *details, at)
+            entries.append(("evidence", (self.task_id, self.files, call, *details, at)))
             if step and _kind(file.media_type) == "image":
-                self._spool.add("picture", self.task_id, step, self.files)
+                entries.append(("picture", (self.task_id, step, self.files)))
+        self._spool.add_together(*entries)
 
     def _spooled(self, file: ResultFile, content: bytes | Path) -> tuple[str, str]:
         if not MEDIA_TYPE.fullmatch(file.media_type):

@@ -46,22 +46,27 @@ class Spool:
         self.folder = core.store.home / "journal" / name
         self._rows: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
         # Bound now, because the code under test may patch or fake these later.
-        self._encode = json.JSONEncoder().encode
+        self._encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
         with core.store.explaining():
             self.folder.parent.mkdir(mode=0o700, exist_ok=True)
             self.folder.mkdir()
             self._log = FileIO(self.folder / "log", "a") if logged else None
 
     def add(self, kind: str, *values: object) -> None:
+        self.add_together((kind, values))
+
+    def add_together(self, *entries: tuple[str, Sequence[object]]) -> None:
+        """One write, so that a kill leaves all of them or none."""
         if self._log:
-            line = f"\n{self._encode((kind, values))}\n".encode()
+            line = f"\n{self._encode(entries)}\n".encode()
             try:
                 if self._log.write(line) != len(line):
                     raise OSError("an entry was cut short")
             except OSError:
                 with self._core.store.explaining():
                     raise
-        self._rows[kind].append(values)
+        for kind, values in entries:
+            self._rows[kind].append(values)
 
     def flush(self) -> None:
         if self._rows:
@@ -110,8 +115,8 @@ def _replay(core: Core, folder: Path) -> None:
         for line in log:
             # A line that was cut short was never acknowledged.
             with suppress(ValueError):
-                kind, values = json.loads(line)
-                rows[kind].append(values)
+                for kind, values in json.loads(line):
+                    rows[kind].append(values)
     _apply(core, folder, _without_the_deleted(core, rows))
     core.store.after_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
 
