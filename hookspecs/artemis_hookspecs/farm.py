@@ -1,6 +1,6 @@
 """Running a task in one home and keeping its record in another."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Literal, Protocol
 
@@ -89,12 +89,15 @@ class Relay(Protocol):
     def papers(self, task_id: str) -> Mapping[str, Any]:
         """What `borrow` needs, as JSON: the id, case and pins. No secret's value is in it."""
 
-    def store(self, task_id: str, rows: Mapping[str, Any], files: Path) -> Stored:
+    def store(
+        self, task_id: str, rows: Mapping[str, Any], files: Path, namespaces: Collection[str] = ()
+    ) -> Stored:
         """Store a lent task's changes in one commit, if they follow its cursor; else do nothing.
 
         The folder `files` holds files named by their SHA-256, which is checked; those that are
         used or wrong are removed. A verdict is held to the evidence that is stored here. After
         `give_up`, changes are taken once the borrower's task has ended, and the status stays.
+        The task's `Records` in `namespaces` come with its last changes, and replace none here.
         """
 
     def give_up(self, task_id: str, reason: str, *, began: bool = True) -> None:

@@ -186,9 +186,6 @@ class Console(Protocol):
     def allow(self, role: Audience, route: "BaseRoute") -> "BaseRoute":
         """Open a Starlette route or mount of your own to a role. Use the route that is returned."""
 
-    def caller(self) -> Caller | None:
-        """Who sent the request that this thread or coroutine is answering, if there is one."""
-
     def batch_neighbours(self, task: Task) -> Neighbours | None:
         """A task's place among its batch's finished tasks, or None if it has no batch."""
 

@@ -3,7 +3,7 @@
 import json
 import re
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -92,7 +92,9 @@ class TaskRelay:
         for resource in json.loads(self._core.store.value(query, task_id) or "[]"):
             quarantine(self._core, resource, task_id, reason)
 
-    def store(self, task_id: str, rows: Mapping[str, Any], files: Path) -> Stored:
+    def store(
+        self, task_id: str, rows: Mapping[str, Any], files: Path, namespaces: Collection[str] = ()
+    ) -> Stored:
         core = self._core
         with _refusing_malformed():
             replication.check(rows)
@@ -110,6 +112,7 @@ class TaskRelay:
                     for each in staged.values():
                         core.blobs.keep(each)
                     self._apply(db, task_id, rows)
+                    replication.write_records(db, task_id, rows, namespaces)
         finally:
             for each in staged.values():
                 each.path.unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -45,6 +45,15 @@ _COLUMNS: Mapping[str, Mapping[str, tuple[type, ...]]] = {
     },
     "events": {"kind": _TEXT, "data": _TEXT, "at": _TIME},
 }
+_STATE = {
+    "status": _TEXT,
+    "verdict": (str, _NONE),
+    "reason": _TEXT,
+    "checks": _TEXT,
+    "started_at": (*_TIME, _NONE),
+    "ended_at": (*_TIME, _NONE),
+}
+_LARGEST = 2**34
 _NUMBERED = ("steps", "calls", "evidence")
 
 Row = Mapping[str, Any]
@@ -64,16 +73,17 @@ def read(core: Core, task_id: str, since: Cursor) -> Changes:
         core.queries.summary(task_id)
         steps = after("steps", limit=PAGE_STEPS + 1)
         more = len(steps) > PAGE_STEPS
-        last_call = steps.pop()["earlier_calls"] if more else 2**60
+        last_call = steps.pop()["earlier_calls"] if more else _LARGEST
         # Each kind stops before the first row that refers to something on a later page.
         query = "select min(number) from evidence where task_id = ? and call > ?"
-        beyond = db.execute(query, (task_id, last_call)).fetchone()[0] or 2**60
+        beyond = db.execute(query, (task_id, last_call)).fetchone()[0] or _LARGEST
         evidence = after("evidence", f"number < {beyond}")
         state = db.execute(
-            "select status, verdict, reason, started_at, ended_at, checks"
-            " from tasks join task_details on task_id = id where id = ?",
+            f"select {', '.join(_STATE)} from tasks join task_details on task_id = id where id = ?",
             (task_id,),
         ).fetchone()
+        is_last = state["status"] in FINISHED and not more
+        query = "select namespace, key, value from automation_records where session_id = ?"
         rows = {
             "since": asdict(since),
             "steps": steps,
@@ -81,6 +91,7 @@ def read(core: Core, task_id: str, since: Cursor) -> Changes:
             "evidence": evidence,
             "footage": [*takewhile(lambda row: (row["evidence"] or 0) < beyond, after("footage"))],
             "events": [] if more else after("events"),
+            "records": [list(row) for row in db.execute(query, (task_id,))] if is_last else [],
             "state": dict(state),
             "more": more,
         }
@@ -89,11 +100,14 @@ def read(core: Core, task_id: str, since: Cursor) -> Changes:
 
 def check(rows: Mapping[str, Any]) -> None:
     """Raises `ValueError`, `TypeError` or `KeyError` if the rows are not as `read` gives them."""
-    for table, columns in _COLUMNS.items():
-        for row in rows[table]:
+    parts = [(rows[table], columns) for table, columns in _COLUMNS.items()]
+    for given, columns in (*parts, ([rows["state"]], _STATE)):
+        for row in given:
             for column, kinds in columns.items():
-                if type(row[column]) not in kinds:
-                    raise TypeError(f"{table}.{column} cannot be {type(row[column]).__name__}")
+                if (kind := type(value := row[column])) not in kinds:
+                    raise TypeError(f"{column} cannot be {kind.__name__}")
+                if kind in _TIME and not 0 <= value < _LARGEST:
+                    raise ValueError(f"{column} is out of range")
     for row in rows["evidence"]:
         named = re.fullmatch(r"([0-9a-f]{64})(\.[\w+~%-]{1,30})?", row["blob"], re.ASCII)
         if not named or named[1] != json.loads(row["details"])["sha256"]:
@@ -132,6 +146,15 @@ def write(db: Connection, task_id: str, since: Cursor, rows: Mapping[str, Any]) 
         since.footage + len(rows["footage"]),
         since.events + len(rows["events"]),
     )
+
+
+def write_records(
+    db: Connection, task_id: str, rows: Mapping[str, Any], namespaces: Collection[str]
+) -> None:
+    for namespace, key, value in rows["records"]:
+        if namespace in namespaces:
+            query = "insert or ignore into automation_records values (?, ?, ?, ?)"
+            db.execute(query, (task_id, namespace, key, json.dumps(json.loads(value))))
 
 
 def _is_the_runs_own(kind: str) -> bool:

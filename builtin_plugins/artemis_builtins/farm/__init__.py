@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from artemis_hookspecs import (
     N_,
-    Case,
     HostAPI,
     NavigationLink,
+    Problem,
     Resource,
     Run,
     Scheduler,
@@ -32,9 +32,7 @@ def artemis_settings() -> Iterable[Setting]:
         Setting(
             "farm.database",
             "",
-            N_(
-                "PostgreSQL's address. With it, workers run the tasks; restart after a change"
-            ),
+            N_("PostgreSQL's address. With it, workers run the tasks; restart after a change"),
             per_case=False,
         ),
         Setting(
@@ -42,6 +40,12 @@ def artemis_settings() -> Iterable[Setting]:
             60.0,
             N_("Seconds of silence after which a worker's tasks are interrupted"),
             minimum=1,
+            per_case=False,
+        ),
+        Setting(
+            "farm.records",
+            "agent",
+            N_("Namespaces of plugins' records that a worker may add to its task"),
             per_case=False,
         ),
         Setting(
@@ -71,14 +75,25 @@ def artemis_scheduler(host: HostAPI) -> Scheduler | None:
     return Farm(host)
 
 
+@hookimpl
+def artemis_validate_case(host: HostAPI) -> Iterable[Problem]:
+    # No rule, but the farm must exist before a task is stored, or it takes that for an old one.
+    _is_farm(host)
+    return []
+
+
 @hookimpl(tryfirst=True)
-def artemis_resource(host: HostAPI, case: Case, name: str) -> Resource | None:
+def artemis_resource(host: HostAPI, name: str) -> Resource | None:
     """The server needs no desktop or phone: what stands behind a name is for a worker to say."""
+    return Resource(name, "task", _refuse) if _is_farm(host) else None
+
+
+def _is_farm(host: HostAPI) -> bool:
     if not host.settings.get("farm.database"):
-        return None
+        return False
     from artemis_builtins.farm.service import farm_of
 
-    return Resource(name, "task", _refuse) if farm_of(host) else None
+    return farm_of(host) is not None
 
 
 def _refuse(_run: Run) -> Mapping[str, str]:

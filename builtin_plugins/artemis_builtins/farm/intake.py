@@ -13,6 +13,7 @@ from typing import Any
 from artemis_builtins.farm.dispatcher import Dispatcher
 from artemis_hookspecs import (
     ConflictError,
+    Event,
     HostAPI,
     InputError,
     Loan,
@@ -31,10 +32,16 @@ class Intake:
     def __init__(self, host: HostAPI, dispatcher: Dispatcher) -> None:
         self._host, self._relay, self._dispatcher = host, host.get(Relay), dispatcher
         self._uploads = host.home / "farm" / "uploads"
+        self._namespaces = host.settings.get("farm.records").replace(",", " ").split()
         self._refusals: Counter[str] = Counter()
-        self.sweep()
+        self._sweep()
+        host.subscribe(self._hear)
 
-    def sweep(self) -> None:
+    def _hear(self, event: Event) -> None:
+        if event.kind == "task.deleted":
+            shutil.rmtree(self._uploads / event.task_id, ignore_errors=True)
+
+    def _sweep(self) -> None:
         """Remove what was uploaded for tasks that are complete or deleted."""
         for folder in self._uploads.glob("*"):
             try:
@@ -59,7 +66,6 @@ class Intake:
             raise ConflictError(f"the record of task {loan.task_id} is complete")
         if not re.fullmatch(r"[0-9a-f]{64}", name):
             raise InputError("a file is named by its SHA-256")
-        self._uploads.parent.mkdir(mode=0o700, exist_ok=True)
         (self._uploads / loan.task_id).mkdir(mode=0o700, parents=True, exist_ok=True)
         return self._uploads / loan.task_id / name
 
@@ -83,12 +89,15 @@ class Intake:
             self._dispatcher.metrics.uploaded.inc(len(data))
         return path.stat().st_size
 
+    def has_uploads(self, task_id: str) -> bool:
+        return task_id.isalnum() and any((self._uploads / task_id[:64]).glob("?" * 64))
+
     def store(self, worker: str, task_id: str, body: bytes) -> Stored:
         loan, metrics = self._own(worker, task_id), self._dispatcher.metrics
         try:
             with metrics.storing.time():
                 rows = self._rows(loan, body)
-                stored = self._relay.store(task_id, rows, self._uploads / task_id)
+                stored = self._relay.store(task_id, rows, self._uploads / task_id, self._namespaces)
         except InputError as error:
             self._refusals[task_id] += 1
             if self._refusals[task_id] == _MOST_REFUSALS:

@@ -33,6 +33,25 @@ class Farm:
         self._dispatcher: Dispatcher | None = None
         self._stack = ExitStack()
         self._closing, self._store_changed = threading.Event(), threading.Event()
+        # A backup leaves this folder out.
+        if not (folder := host.home / "farm").exists():
+            with host.get(Locks).hold("the farm's folder", 60):
+                if not folder.exists():
+                    self._hold_earlier_tasks()
+                    folder.mkdir(mode=0o700)
+
+    def _hold_earlier_tasks(self) -> None:
+        """What a restored home, or one that was no farm, has queued may have run since."""
+        tasks = self._host.tasks
+        queued = tasks.list(TaskFilter(status=("queued",)))
+        held = [task for task in queued if not tasks.attended(task.id)]
+        for batch_id in {task.batch_id for task in held if task.batch_id}:
+            tasks.control(batch_id, "pause")
+        for task in (task for task in held if not task.batch_id):
+            tasks.pause(task.id)
+        if held:
+            message = "%d tasks were queued before this home was a farm's, or was restored; %s"
+            log.warning(message, len(held), "they are paused until someone resumes them")
 
     def run(self, batch_id: str, jobs: int | None = None) -> Batch:
         tasks = self._host.tasks

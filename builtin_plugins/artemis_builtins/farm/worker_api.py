@@ -33,10 +33,10 @@ class WorkerApi:
     def __init__(self, host: HostAPI, dispatcher: Dispatcher) -> None:
         self._host, self._dispatcher = host, dispatcher
         self._intake, self._converter = Intake(host, dispatcher), Converter()
-        # Workers get few threads of their own, so that a person's save waits for one commit at
-        # most. Under load their requests queue here, and each then carries more steps.
-        self._storing, self._files = CapacityLimiter(1), CapacityLimiter(4)
-        self._ordering = CapacityLimiter(4)
+        # Workers get few threads, so that a person's save waits behind few commits. Under load
+        # their requests queue here, and each then carries more steps.
+        self._storing, self._ordering = CapacityLimiter(1), CapacityLimiter(4)
+        self._files, self._storing_files = CapacityLimiter(4), CapacityLimiter(2)
 
     def routes(self) -> list[BaseRoute]:
         task = "/api/farm/tasks/{task_id}"
@@ -88,9 +88,9 @@ class WorkerApi:
 
     async def _changes(self, name: str, request: Request) -> Response:
         task_id, body = request.path_params["task_id"], await request.body()
-        return JSONResponse(
-            to_plain(await _in(self._storing, self._intake.store, name, task_id, body))
-        )
+        # Checking a large file must not hold up the steps of every other worker.
+        lane = self._storing_files if self._intake.has_uploads(task_id) else self._storing
+        return JSONResponse(to_plain(await _in(lane, self._intake.store, name, task_id, body)))
 
     async def _give_back(self, name: str, request: Request) -> Response:
         task_id, body = request.path_params["task_id"], await request.body()

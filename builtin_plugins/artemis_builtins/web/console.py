@@ -15,8 +15,6 @@ from artemis_builtins.web.roles import Guarded
 from artemis_builtins.web.stored_files import FOREVER
 from artemis_hookspecs import (
     Audience,
-    Caller,
-    Callers,
     Console,
     HostAPI,
     Neighbours,
@@ -57,9 +55,6 @@ class RouteBuilder:
 
     def allow(self, role: Audience, route: BaseRoute) -> BaseRoute:
         return Guarded(role, route)
-
-    def caller(self) -> Caller | None:
-        return self._host.get(Callers).current()
 
     def batch_neighbours(self, task: Task) -> Neighbours | None:
         return neighbours_in_batch(self._host.tasks, task)

@@ -5,7 +5,6 @@ import logging
 import os
 import platform
 import sys
-import time
 import uuid
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
@@ -15,8 +14,6 @@ from attrs import evolve
 from artemis_hookspecs import ArtemisError, Case, HostAPI, UnavailableError, WorkerReport, hooks
 
 log = logging.getLogger("artemis_host.worker")
-
-_LOOK_AGAIN_SECONDS = 2
 
 
 class Offer:
@@ -41,14 +38,11 @@ class Offer:
             tuple(runner.value.mode for runner in host.collect(hooks.artemis_runners)),
             tuple(labels),
         )
-        self._next_look, self._fault = 0.0, ""
+        self._fault = ""
 
     def report(self) -> WorkerReport:
-        if time.monotonic() > self._next_look:
-            self._next_look = time.monotonic() + _LOOK_AGAIN_SECONDS
-            devices = {**self._desktop, **dict.fromkeys(self._ready_phones(), False)}
-            self._report = evolve(self._report, devices=devices)
-        return self._report
+        phones = dict.fromkeys(self._ready_phones(), False)
+        return evolve(self._report, devices={**self._desktop, **phones})
 
     def _ready_phones(self) -> list[str]:
         """Phones come and go, and an absent one must not be sent a whole batch to fail."""

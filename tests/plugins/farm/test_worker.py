@@ -1,0 +1,47 @@
+"""What a worker offers, and what it refuses to start with."""
+
+import re
+
+import pytest
+
+from artemis_builtins.worker.link import Link
+from artemis_hookspecs import Case, InputError
+from tests.support.android.bench import adb_server
+from tests.support.waiting import eventually
+
+
+def test_a_worker_offers_a_phone_while_it_is_plugged_in_and_runs_a_case_on_it(lab, tmp_path):
+    lab.host.packages.enable("android")
+    lab.serve()
+    (tmp_path / "adb").mkdir()
+    with adb_server(tmp_path / "adb") as bench:
+        lab.command("config", "set", "android.server", bench.address, "--home", tmp_path / "rack")
+        phone = bench.plug()
+        lab.worker("rack", "--device", "android")
+        steps = [{"call": "android.find_windows"}]
+        [task_id] = lab.submit(Case("PHONE", "Looks", steps=steps, device="android"))
+        task = lab.finished(task_id)
+        assert (task.status, task.calls[0].outcome) == ("completed", "completed")
+        assert lab.workers()["rack"]["devices"][0]["name"] == f"android:{phone.serial}"
+        assert bench.unplug_all() == []
+        [later] = lab.submit(Case("LATER", "Waits for a phone", steps=steps, device="android"))
+        eventually(lambda: not lab.workers()["rack"]["devices"], "the phone is withdrawn")
+        assert lab.host.tasks.summary(later).status == "queued"
+
+
+@pytest.mark.parametrize(
+    ("address", "token", "advice"),
+    [
+        ("http://qa.invalid", "t", "--allow-http"),
+        ("qa.invalid", "t", "https://qa.example.com"),
+        ("http://127.0.0.1:1/?token=x", "t", "address alone"),
+        ("https://qa.invalid", "令牌", "copy it again"),
+    ],
+)
+def test_an_unsafe_or_unusable_address_is_refused_before_any_request(address, token, advice):
+    with pytest.raises(InputError, match=re.escape(advice)):
+        Link(address, token)
+
+
+def test_a_worker_without_a_token_says_how_to_get_one(artemis):
+    assert "artemis token create" in artemis("worker", "https://qa.invalid", exit=2).stderr
