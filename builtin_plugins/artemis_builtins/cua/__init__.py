@@ -1,5 +1,6 @@
 """Offers the `cua-driver` package: desktop control through the Cua Driver."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from artemis_hookspecs import Diagnosis, hookimpl
+
+_INHERITED = ("PATH", "HOME", "LANG", "LD_LIBRARY_PATH", "SYSTEMROOT", "XDG_DATA_HOME")
 
 
 @hookimpl
@@ -19,14 +22,18 @@ def artemis_diagnose() -> Iterable[Diagnosis]:
     return [diagnose_driver(), *([diagnose_fonts()] if sys.platform == "linux" else [])]
 
 
+def _probe(*argv: str | Path, **variables: str) -> subprocess.CompletedProcess[str]:
+    """The host's own environment may hold keys, which these programs have no use for."""
+    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    return subprocess.run(argv, env=inherited | variables, capture_output=True, text=True)
+
+
 def diagnose_driver() -> Diagnosis:
-    from artemis_builtins.cua.binary import DRIVER_VERSION, driver_binary, driver_environment
+    from artemis_builtins.cua.binary import DRIVER_VERSION, ENVIRONMENT, driver_binary
 
     name = "Cua Driver"
     try:
-        result = subprocess.run(
-            [driver_binary(), "--version"], env=driver_environment(), capture_output=True, text=True
-        )
+        result = _probe(driver_binary(), "--version", **ENVIRONMENT)
     except OSError as error:
         return Diagnosis(name, False, str(error), f"Run `pip install cua-driver=={DRIVER_VERSION}`")
     if result.returncode:
@@ -37,7 +44,7 @@ def diagnose_driver() -> Diagnosis:
 
 def diagnose_fonts() -> Diagnosis:
     name = "Chinese fonts"
-    if shutil.which("fc-list") and subprocess.run(["fc-list", "-q", ":lang=zh"]).returncode == 0:
+    if shutil.which("fc-list") and _probe("fc-list", "-q", ":lang=zh").returncode == 0:
         return Diagnosis(name, True, "installed")
     detail = "none, so screenshots show Chinese text as boxes"
     return Diagnosis(name, False, detail, "Run `sudo apt install fontconfig fonts-noto-cjk`")
