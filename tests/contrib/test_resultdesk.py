@@ -40,5 +40,6 @@ def test_the_readmes_session_under_its_own_name(contrib, artemis, tmp_path):
         page = web.get(f"/tasks/{task['id']}").text
         for words in ("Result Desk", "结算", "用例执行准确性"):
             assert words in page
+        assert "New task" not in page
         assert web.get(f"/api/tasks/{task['id']}/export/docx").content.startswith(b"PK")
         assert web.post("/api/tasks", json={"prompt": "Anything"}).status_code == 409

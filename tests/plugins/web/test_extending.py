@@ -74,6 +74,7 @@ def test_a_failing_plugin_is_named_and_the_page_still_works(stage, api):
     assert reply.status_code == 200
     assert "plugin 'extra'" in html.unescape(reply.text)
     assert "Click Save" in reply.text
+    assert "Save review" in reply.text
 
 
 @pytest.mark.parametrize("without", ["markdown", "report", "export", "scheduler", "case_files"])

@@ -11,7 +11,6 @@ from artemis_builtins.web.rendering import TEMPLATES
 from artemis_hookspecs import (
     HostAPI,
     Page,
-    PluginError,
     Resources,
     Step,
     TaskRecord,
@@ -89,11 +88,8 @@ class TaskPages:
         return [resource for resource in held if resource in needed]
 
     def _parts(self, view: TaskView) -> tuple[list[TaskViewPart], list[str]]:
-        try:
-            parts = self._host.collect(hooks.artemis_task_view, self._host, view)
-        except PluginError as error:
-            return [], [str(error)]
-        return [part.value for part in parts], []
+        parts, failures = self._host.gather(hooks.artemis_task_view, self._host, view)
+        return [part.value for part in parts], list(map(str, failures))
 
     def _findings(self, page: Page, task: TaskRecord, without: Sequence[str]) -> dict[str, object]:
         # A check cites files and calls. Each leads to the step that holds it.
