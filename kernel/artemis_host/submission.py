@@ -153,6 +153,8 @@ def _prepare(
     check_named(case)
     if type(case.rounds) is not int or not 1 <= case.rounds <= MAX_ROUNDS:
         raise InputError(f"rounds must be from 1 to {MAX_ROUNDS}, not {case.rounds}")
+    if case.mode not in runners and not (case.steps or case.prompt):
+        raise InputError(f"it was run by {case.mode}, not by the host; run it there again")
     if case.mode not in runners:
         raise InputError(
             f"no installed plugin runs the mode '{case.mode}'{suggest(case.mode, runners)}; "
