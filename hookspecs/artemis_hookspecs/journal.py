@@ -80,7 +80,10 @@ class TaskLog(Protocol):
         """Record a step that has already ended."""
 
     def attach(self, data: bytes | Path, *, name: str, media_type: str) -> None:
-        """Keep a file with this thread's open step or, outside any, with the task."""
+        """Keep a file with this thread's open step or, outside any, with the task.
+
+        A `Path` that cannot be read is shown as missing.
+        """
 
     def warn(self, message: str) -> None: ...
 
@@ -111,6 +114,9 @@ class BatchLog(Protocol):
 
     What a method recorded survives a kill once it has returned. It reaches the database, readers
     and the disk when the log is flushed. Listeners hear of warnings and ended tasks then.
+
+    While it is open the host cannot delete the batch, and can pause or cancel only a task that it
+    executes or drives. A forked child that writes gets `StoreError`; it opens its own with `join`.
     """
 
     @property

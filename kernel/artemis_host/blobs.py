@@ -1,10 +1,12 @@
 """Evidence files, named by their content."""
 
+import errno
 import hashlib
 import io
 import mimetypes
 import mmap
 import os
+import stat
 import sys
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -20,6 +22,9 @@ from artemis_host.store import Store
 
 _SMALL = 2**20
 _FEW = 32
+
+Spooled = tuple[str, str, int, Mapping[str, object]]
+"""A file's name, hash, size and marks."""
 
 
 @frozen
@@ -66,17 +71,20 @@ class Blobs:
                     path, sha256, size = _copy(io.BytesIO(masked), scratch)
             return Staged(path, sha256 + _suffix(media_type), sha256, size, original, marks)
 
-    def spool(
-        self, content: bytes | Path, media_type: str, mask: Mask, folder: Path
-    ) -> tuple[str, str, int, Mapping[str, object]]:
-        """Put a file where `keep_all` will find it. Returns its name, hash, size and marks."""
-        if isinstance(content, Path) and content.stat().st_size <= _SMALL:
-            with content.open("rb", buffering=0) as small:
-                content = small.read()
+    def spool(self, content: bytes | Path, media_type: str, mask: Mask, folder: Path) -> Spooled:
+        """Put a file where `keep_all` will find it. `OSError` means that it cannot be read."""
+        if isinstance(content, Path):
+            status = content.stat()
+            if not stat.S_ISREG(status.st_mode):
+                raise OSError(errno.EINVAL, "it is not a plain file")
+            if status.st_size <= _SMALL:
+                with content.open("rb", buffering=0) as small:
+                    content = small.read()
         if isinstance(content, Path) or mask.active:
             with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
                 staged = self.stage(file, media_type, mask, folder)
-            staged.path.replace(folder / staged.name)
+            with self._store.explaining():
+                staged.path.replace(folder / staged.name)
             return staged.name, staged.sha256, staged.size, staged.marks
         sha256 = hashlib.sha256(content).hexdigest()
         name = sha256 + _suffix(media_type)
@@ -87,7 +95,7 @@ class Blobs:
                     written += copy.write(content[written:])
         except FileExistsError:
             pass
-        except OSError:
+        except BaseException:
             with self._store.explaining():
                 (folder / name).unlink(missing_ok=True)
                 raise

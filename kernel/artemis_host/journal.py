@@ -1,8 +1,8 @@
 """The `Journal` service: batches of tasks that another runner ran."""
 
 import hashlib
-import os
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -25,7 +25,7 @@ from artemis_host.admission import claim
 from artemis_host.core import Core
 from artemis_host.journal_rows import TaskRows, add_task
 from artemis_host.journal_task import JournalTask, LoggedStep
-from artemis_host.spool import Spool
+from artemis_host.spool import Spool, journal_lock
 from artemis_host.store import INSERT_BATCH, storable
 from artemis_host.submission import MAX_ROUNDS, MAX_TASKS, adopt, check_named, new_id, prepare_all
 
@@ -58,8 +58,9 @@ class JournalService:
                 case = _as_run_by(result.runner, result.case)
                 rounds[case.id] += 1
                 task_id = new_id("t")
-                add_task(core, spool, task_id, batch_id, case, rounds[case.id], "case")
-                TaskRows(core, spool, task_id, case).add_result(result)
+                now = core.clock.seconds()
+                add_task(spool, task_id, batch_id, case, rounds[case.id], "case", now)
+                TaskRows(spool, task_id, case).add_result(result)
             with core.store.write():
                 # Another process may have stored the same results meanwhile.
                 with suppress(NotFoundError):
@@ -81,6 +82,7 @@ class JournalService:
             batch_id = core.queries.batch(join).id if join else new_id("b")
             if not join:
                 stack.enter_context(core.store.locks.hold(batch_id, 1))
+                stack.enter_context(core.store.locks.hold(journal_lock(batch_id), 1))
                 self._add_batch(batch_id, title)
             spool = stack.enter_context(_spool(core, logged=True))
             batch = JournalBatch(core, self._runners, spool, batch_id, runner, every)
@@ -110,14 +112,19 @@ class JournalBatch:
         self._open: dict[str, JournalTask] = {}
         self._locks: dict[str, ExitStack] = {}
         self._flushed_at = 0.0
-        self._process = os.getpid()
+        # Some tests move the wall clock below Python, where binding a function is no defence.
+        self._monotonic = time.monotonic
+        self._origin = core.clock.seconds() - self._monotonic()
+
+    def now(self) -> float:
+        return self._origin + self._monotonic()
 
     def plan(self, cases: Iterable[Case]) -> None:
         with self.writing:
             for case in [_as_run_by(self._runner, case) for case in cases]:
                 for number in range(1, min(case.rounds, MAX_ROUNDS) + 1):
                     task_id = _derived("t", self.id, case.id, number)
-                    add_task(self._core, self._spool, task_id, self.id, case, number, "plan")
+                    add_task(self._spool, task_id, self.id, case, number, "plan", self.now())
             self.flush()
 
     def _next(self, case: Case, round_: int | None, kind: str) -> str:
@@ -128,7 +135,7 @@ class JournalBatch:
                 break
             if round_:
                 raise ConflictError(f"round {round_} of case {case.id} has already begun")
-        add_task(self._core, self._spool, task_id, self.id, case, number, kind)
+        add_task(self._spool, task_id, self.id, case, number, kind, self.now())
         self._begun.add(task_id)
         return task_id
 
@@ -136,7 +143,7 @@ class JournalBatch:
         case = _as_run_by(self._runner, case)
         with self.writing:
             task_id = self._next(case, round, "case")
-            rows = TaskRows(self._core, self._spool, task_id, case)
+            rows = TaskRows(self._spool, task_id, case)
             task = self._open[task_id] = JournalTask(self._core, self, rows, case)
             self.flush_if_due()
             return task
@@ -156,12 +163,12 @@ class JournalBatch:
         del self._open[task_id]
 
     def flush_if_due(self) -> None:
-        if self._every is not None and self._core.clock.seconds() - self._flushed_at >= self._every:
+        if self._every is not None and self.now() - self._flushed_at >= self._every:
             self.flush()
 
     def flush(self) -> None:
         # A forked child must not use the database connections that it inherited.
-        if os.getpid() != self._process:
+        if self._spool.inherited():
             return
         with self.writing:
             # Whoever sees a task running must also see its lock held.
@@ -171,11 +178,11 @@ class JournalBatch:
             self._spool.flush()
             for task_id in self._locks.keys() - self._open.keys():
                 self._locks.pop(task_id).close()
-            self._flushed_at = self._core.clock.seconds()
+            self._flushed_at = self.now()
 
     def close(self) -> None:
         try:
-            for task in list(self._open.values()):
+            for task in [] if self._spool.inherited() else list(self._open.values()):
                 task.end("interrupted", "its runner stopped before it ended")
             self.flush()
         finally:

@@ -22,7 +22,6 @@ from artemis_hookspecs import (
     Status,
     Verdict,
 )
-from artemis_host.core import Core
 from artemis_host.masking import Mask
 from artemis_host.spool import Spool
 from artemis_host.states import receipt_fields
@@ -43,10 +42,10 @@ _ATTACHED = dump(receipt_fields(Receipt("completed", side_effects="none")) | {"f
 
 
 def add_task(
-    core: Core, spool: Spool, task_id: str, batch_id: str, case: Case, round_: int, kind: str
+    spool: Spool, task_id: str, batch_id: str, case: Case, round_: int, kind: str, now: float
 ) -> None:
     details = stored(case)
-    spool.add("task", *task_row(task_id, batch_id, case, round_, core.clock.seconds()))
+    spool.add("task", *task_row(task_id, batch_id, case, round_, now))
     spool.add(kind, task_id, details)
 
 
@@ -64,8 +63,8 @@ def _kind(media_type: str) -> str:
 
 
 class TaskRows:
-    def __init__(self, core: Core, spool: Spool, task_id: str, case: Case) -> None:
-        self._core, self._spool, self.task_id, self._runner = core, spool, task_id, case.mode
+    def __init__(self, spool: Spool, task_id: str, case: Case) -> None:
+        self._spool, self.task_id, self._runner = spool, task_id, case.mode
         secrets = {name: value for name in case.secrets if (value := os.environ.get(name))}
         self.mask = Mask(secrets, ()) if secrets else _NO_SECRETS
         self.steps = self.calls = self.files = 0
@@ -104,11 +103,16 @@ class TaskRows:
         for file in step.files:
             self.attach(file, self.steps, ended)
 
-    def attach(self, file: ResultFile, step: int | None, at: float) -> None:
+    def attach(self, file: ResultFile, step: int | None, at: float) -> bool:
+        """Returns whether the file was kept. If not, it is shown as missing."""
         receipt, call = _ATTACHED, self.calls + 1 if step else None
-        details = None if file.content is None else self._spooled(file, file.content)
+        details, missing = None, file.missing
+        try:
+            details = None if file.content is None else self._spooled(file, file.content)
+        except OSError as error:
+            missing = f"{file.content!s} cannot be read: {error.strerror}"
         if details is None:
-            message = self.mask.text(f"the attachment '{file.name}' is missing: {file.missing}")
+            message = self.mask.text(f"the attachment '{file.name}' is missing: {missing}")
             self.warn(message, at)
             failure = Receipt("failed", False, "none", error=CallError("evidence_missing", message))
             receipt = dump(receipt_fields(failure) | {"from_tool": False})
@@ -123,13 +127,12 @@ class TaskRows:
             if step and _kind(file.media_type) == "image":
                 entries.append(("picture", (self.task_id, step, self.files)))
         self._spool.add_together(*entries)
+        return details is not None
 
     def _spooled(self, file: ResultFile, content: bytes | Path) -> tuple[str, str]:
         if not MEDIA_TYPE.fullmatch(file.media_type):
             raise InputError(f"{file.media_type!r}, given for '{file.name}', is no media type")
-        name, sha256, size, marks = self._core.blobs.spool(
-            content, file.media_type, self.mask, self._spool.folder
-        )
+        name, sha256, size, marks = self._spool.add_file(content, file.media_type, self.mask)
         return name, dump(
             {
                 "name": self.mask.text(file.name),
@@ -151,10 +154,8 @@ class TaskRows:
 
     def cite(self, record: ResultFile, outcome: Judgement | None, at: float) -> tuple[Check, ...]:
         """Keep the runner's own record, and return the check that rests on it, if any."""
-        if not record.content:
-            return ()
-        self.attach(record, None, at)
-        if outcome is None or outcome == "blocked":
+        kept = record.content and self.attach(record, None, at)
+        if not kept or outcome is None or outcome == "blocked":
             return ()
         about, cited = f"The result that {self._runner} recorded", f"{self.task_id}-e{self.files}"
         return (Check(about, outcome, Source(self._runner), (cited,)),)

@@ -16,6 +16,7 @@ from artemis_hookspecs import (
     InputError,
     ResultFile,
     ResultStep,
+    Status,
     TaskStopped,
     Verdict,
 )
@@ -28,6 +29,8 @@ from artemis_host.submission import adopt, pin
 
 if TYPE_CHECKING:
     from artemis_host.journal import JournalBatch
+
+_End = tuple[Status, str, Verdict | None]
 
 
 class LoggedStep:
@@ -58,16 +61,19 @@ class LoggedStep:
 class JournalTask:
     def __init__(self, core: Core, batch: "JournalBatch", rows: TaskRows, case: Case) -> None:
         self._core, self._batch, self._rows, self._case = core, batch, rows, case
-        self.id, self._now = rows.task_id, core.clock.seconds
+        self.id, self._now = rows.task_id, batch.now
         self._unfinished: dict[int, LoggedStep] = {}
         self._run: TaskRun | None = None
         self._driver: int | None = None
         self._ended = False
         rows.begin(self._now())
 
-    def _writing(self) -> AbstractContextManager[object]:
+    def _refuse_if_ended(self) -> None:
         if self._ended:
             raise ConflictError(f"task {self.id} has ended")
+
+    def _writing(self) -> AbstractContextManager[object]:
+        self._refuse_if_ended()
         return self._beside(self._run) if self._run else self._batch.writing
 
     @contextmanager
@@ -90,7 +96,7 @@ class JournalTask:
         return LoggedStep(self, name)
 
     def enter(self, step: LoggedStep) -> None:
-        with self._writing():
+        with self._batch.writing, self._writing():
             if outer := self._open_step():
                 step.outer, step.name = outer, f"{outer.name} › {step.name}"
             self._rows.steps += 1
@@ -102,11 +108,16 @@ class JournalTask:
 
     def leave(self, step: LoggedStep, status: str) -> None:
         self._batch.open_step.set(step.outer)
-        if not self._ended:
-            with self._writing():
-                del self._unfinished[step.number]
-                span = step.started, self._now()
-                self._rows.write_step(step.number, step.name, status, step.error or "", *span)
+        with self._batch.writing:
+            # The task's end, on another thread, may have closed it.
+            if not self._ended and step.number in self._unfinished:
+                with self._writing():
+                    self._close(step, status)
+
+    def _close(self, step: LoggedStep, status: str) -> None:
+        del self._unfinished[step.number]
+        span = step.started, self._now()
+        self._rows.write_step(step.number, step.name, status, step.error or "", *span)
 
     def add(self, step: ResultStep) -> None:
         with self._writing():
@@ -151,31 +162,48 @@ class JournalTask:
     ) -> None:
         if ending not in ENDINGS:
             raise InputError(f"a task ends as one of {', '.join(ENDINGS)}, not {ending!r}")
+        if run := self._run:
+            self._end_run(run, ending, reason, record, checks)
+        else:
+            with self._batch.writing:
+                self._rows.end(*self._conclude(ending, reason, record, checks), self._now())
+                self._retire()
+        self._batch.flush_if_due()
+
+    def _end_run(
+        self, run: TaskRun, ending: Ending, reason: str, record: str, checks: Sequence[Check]
+    ) -> None:
+        """Whatever goes wrong, the run's tools are closed and its resources are freed."""
+        self._refuse_if_ended()
+        end: _End = "interrupted", "its result could not be recorded", None
+        try:
+            end = self._conclude(ending, reason, record, checks)
+            if isinstance(stop := run.stopped, Stop):
+                end = stop.status, str(stop), Verdict(stop.verdict) if stop.verdict else None
+        finally:
+            try:
+                wind_up(self._core, run, *end)
+            finally:
+                run.admission.release()
+                self._retire()
+
+    def _conclude(self, ending: Ending, reason: str, record: str, checks: Sequence[Check]) -> _End:
         rows, (status, outcome) = self._rows, ENDINGS[ending]
-        for step in list(self._unfinished.values()):
-            self.leave(step, "interrupted")
         with self._writing():
+            for step in list(self._unfinished.values()):
+                self._close(step, "interrupted")
             content = record.encode("utf-8", "backslashreplace")
             file = ResultFile(f"{self._case.mode}.txt", "text/plain; charset=utf-8", content)
             own = rows.cite(file, outcome, self._now())
         if self._run:
             self._run.let_go()
-        verdict = None
-        if outcome:
-            claimed = Verdict(outcome, reason, tuple(checks))
-            verdict = verdicts.checked(self._core, self.id, claimed, rows.mask, own)
-            reason = verdict.reason
-        if run := self._run:
-            if isinstance(run.stopped, Stop):
-                status, reason = run.stopped.status, str(run.stopped)
-                verdict = Verdict(run.stopped.verdict) if run.stopped.verdict else None
-            try:
-                wind_up(self._core, run, status, reason, verdict)
-            finally:
-                run.admission.release()
+        if not outcome:
+            return status, reason, None
+        claimed = Verdict(outcome, reason, tuple(checks))
+        verdict = verdicts.checked(self._core, self.id, claimed, rows.mask, own)
+        return status, verdict.reason, verdict
+
+    def _retire(self) -> None:
         with self._batch.writing:
-            if not run:
-                rows.end(status, reason, verdict, self._now())
             self._ended = True
             self._batch.ended(self.id)
-            self._batch.flush_if_due()

@@ -23,6 +23,7 @@ class FileLocks:
     @contextmanager
     def hold(self, name: str, timeout: float) -> Iterator[None]:
         path, deadline = self._path(name), time.monotonic() + timeout
+        holder = os.getpid()
         while True:
             with _open(path) as file:
                 # The last holder may have removed the file between our opening and locking it.
@@ -30,8 +31,10 @@ class FileLocks:
                     try:
                         yield
                     finally:
-                        with suppress(OSError):
-                            path.unlink()
+                        # A forked child that exits unwinds this too.
+                        if os.getpid() == holder:
+                            with suppress(OSError):
+                                path.unlink()
                     return
             if time.monotonic() >= deadline:
                 raise ConflictError(f"{name} is in use")

@@ -4,6 +4,7 @@ A spool is a folder under `journal/`, alive while its lock is held. Its log make
 survive a kill at the cost of one write. Applying an entry twice changes nothing.
 """
 
+import hashlib
 import json
 import os
 import shutil
@@ -16,8 +17,12 @@ from pathlib import Path
 from typing import Any
 
 from artemis_hookspecs import StoreError
+from artemis_host.blobs import Spooled
 from artemis_host.core import Core
+from artemis_host.masking import Mask
 from artemis_host.store import INSERT_TASK
+
+_WORTH_REMEMBERING = 2**20
 
 # In the order in which they are applied. The names are written to logs, so they are a format.
 _STATEMENTS = {
@@ -40,17 +45,28 @@ _STATEMENTS = {
 }
 
 
+def journal_lock(batch_id: str) -> str:
+    """The name of the lock that is held while another runner is writing this batch."""
+    return f"the journal of {batch_id}"
+
+
 class Spool:
     def __init__(self, core: Core, name: str, *, logged: bool) -> None:
         self._core = core
         self.folder = core.store.home / "journal" / name
         self._rows: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
+        self._copied: dict[tuple[Path, str, Mask], tuple[int, Spooled]] = {}
         # Bound now, because the code under test may patch or fake these later.
         self._encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
+        self._getpid, self._process = os.getpid, os.getpid()
         with core.store.explaining():
             self.folder.parent.mkdir(mode=0o700, exist_ok=True)
             self.folder.mkdir()
             self._log = FileIO(self.folder / "log", "a") if logged else None
+
+    def inherited(self) -> bool:
+        """Whether this is a fork, which shares the log but not the rows that will be applied."""
+        return self._getpid() != self._process
 
     def add(self, kind: str, *values: object) -> None:
         self.add_together((kind, values))
@@ -58,6 +74,10 @@ class Spool:
     def add_together(self, *entries: tuple[str, Sequence[object]]) -> None:
         """One write, so that a kill leaves all of them or none."""
         if self._log:
+            if self.inherited():
+                raise StoreError(
+                    "a forked process cannot use its parent's log; open one with `join`"
+                )
             line = f"\n{self._encode(entries)}\n".encode()
             try:
                 if self._log.write(line) != len(line):
@@ -67,6 +87,18 @@ class Spool:
                     raise
         for kind, values in entries:
             self._rows[kind].append(values)
+
+    def add_file(self, content: bytes | Path, media_type: str, mask: Mask) -> Spooled:
+        """Finished results may all name one file, such as a shared fixture's video."""
+        if self._log or not isinstance(content, Path):
+            return self._core.blobs.spool(content, media_type, mask, self.folder)
+        key = content, media_type, mask
+        changed_at, spooled = self._copied.get(key, (0, None))
+        if not spooled or changed_at != content.stat().st_mtime_ns:
+            spooled = self._core.blobs.spool(content, media_type, mask, self.folder)
+            if spooled[2] > _WORTH_REMEMBERING:
+                self._copied[key] = content.stat().st_mtime_ns, spooled
+        return spooled
 
     def flush(self) -> None:
         if self._rows:
@@ -83,7 +115,7 @@ class Spool:
         """Entries that could not be applied stay in the log, for `replay`."""
         if self._log:
             self._log.close()
-        if not (self._log and self._rows):
+        if not (self.inherited() or (self._log and self._rows)):
             shutil.rmtree(self.folder, ignore_errors=True)
 
 
@@ -117,8 +149,26 @@ def _replay(core: Core, folder: Path) -> None:
             with suppress(ValueError):
                 for kind, values in json.loads(line):
                     rows[kind].append(values)
+    for name in {row[3] for row in rows.get("evidence", ())}:
+        _drop_if_damaged(folder / name)
     _apply(core, folder, _without_the_deleted(core, rows))
+    with core.store.write() as db:
+        # A recovery that missed this spool, or had no room for it, may have ended their tasks.
+        db.executemany(
+            "update steps set status = 'interrupted' where task_id = ?1 and status = 'running'"
+            " and (select ended_at from tasks where id = ?1) is not null",
+            {(row[0],) for row in rows.get("step", ())},
+        )
     core.store.after_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+
+def _drop_if_damaged(path: Path) -> None:
+    """After a power cut it may be, and it would replace the good copy that other tasks cite."""
+    with suppress(FileNotFoundError):
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        if not path.name.startswith(digest):
+            path.unlink()
 
 
 def _without_the_deleted(

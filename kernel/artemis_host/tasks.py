@@ -26,6 +26,7 @@ from artemis_host.execution import execute
 from artemis_host.queries import TaskQueries
 from artemis_host.recovery import recover
 from artemis_host.secrets import check_set
+from artemis_host.spool import journal_lock
 from artemis_host.states import finish, set_status
 from artemis_host.store import storable
 from artemis_host.submission import submit
@@ -83,6 +84,14 @@ class TaskService(TaskQueries):
                 stack.enter_context(self._locks.hold(batch_id, 0.5))
             except ConflictError:
                 raise ConflictError(f"batch {batch_id} is already being run") from None
+            query = "select distinct mode from tasks where batch_id = ? and ended_at is null"
+            with self._store.read() as db:
+                modes = {mode for (mode,) in db.execute(query, (batch_id,))}
+            if foreign := sorted(modes - self._runners.keys()):
+                raise ConflictError(
+                    f"batch {batch_id} needs '{foreign[0]}', which no plugin here runs; "
+                    "run its cases again with that runner"
+                )
             yield
 
     def attended(self, task_id: str) -> bool:
@@ -107,7 +116,18 @@ class TaskService(TaskQueries):
                 raise ConflictError(f"cannot {verb} task {task_id}: it has ended as {task.status}")
             if task.request == "cancel" and verb != "cancel":
                 raise ConflictError(f"cannot {verb} task {task_id}: it is being cancelled")
+            # Only a task that the host runs, or whose tools it drives, can be reached.
+            if not task.started_at or (
+                task.mode not in self._runners and not self.submitted(task_id)[1]
+            ):
+                self._refuse_if_journalled(task.batch_id, verb)
             yield task
+
+    def _refuse_if_journalled(self, batch_id: str | None, verb: str) -> None:
+        if batch_id and self._locks.held(journal_lock(batch_id)):
+            raise ConflictError(
+                f"cannot {verb} this: another program is running batch {batch_id}; stop it there"
+            )
 
     def _ask(self, task_id: str, request: str | None) -> None:
         with self._store.write() as db:
@@ -147,6 +167,7 @@ class TaskService(TaskQueries):
 
     def control(self, batch_id: str, verb: Control) -> Sequence[Task]:
         self.recover()
+        self._refuse_if_journalled(batch_id, verb)
         changed = []
         unfinished = TaskFilter(
             batch_id=self.batch(batch_id).id, status=("queued", "running", "paused")
@@ -190,6 +211,8 @@ class TaskService(TaskQueries):
         blobs: set[str] = set()
         with self._store.write() as db:
             target = self.find(task_or_batch_id)
+            batch_id = target.batch_id if isinstance(target, Task) else target.id
+            self._refuse_if_journalled(batch_id, "delete")
             tasks = (
                 [target] if isinstance(target, Task) else self.list(TaskFilter(batch_id=target.id))
             )
@@ -200,7 +223,6 @@ class TaskService(TaskQueries):
                 blobs.update(blob for (blob,) in db.execute(query, (task.id,)))
                 db.execute("delete from tasks where id = ?", (task.id,))
                 self._core.events.announce("task.deleted", task.id, by=by, title=task.title)
-            batch_id = target.batch_id if isinstance(target, Task) else target.id
             db.execute(
                 "update batches set deleted = deleted + ? where id = ?", (len(tasks), batch_id)
             )

@@ -8,6 +8,7 @@ import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from itertools import product
 
 import pytest
 
@@ -20,6 +21,7 @@ from artemis_hookspecs import (
     Result,
     ResultFile,
     ResultStep,
+    Scheduler,
     Source,
     Storage,
     TaskFilter,
@@ -236,3 +238,131 @@ def test_an_ordinary_case_runs_in_its_planned_place(open_host, functions):
         batch.plan([case])
         assert batch.execute(case).verdict == "passed"
     assert [task.mode for task in tasks_of(host, batch.id)] == [case.mode]
+
+
+def test_a_file_that_a_power_cut_emptied_does_not_replace_the_stored_one(host, open_host):
+    kept = ResultFile("a", "text/plain", b"kept")
+    earlier = host.get(Journal).store([result(record=kept)])
+    empty = "[path.write_bytes(b'') for path in host.home.glob('journal/*/*.txt')]"
+    subprocess.run([sys.executable, "-c", KILLED.format(last_act=" " * 8 + empty), host.home])
+    [task] = tasks_of(open_host(), earlier.id)
+    assert task.files[0].path.read_bytes() == b"kept"
+
+
+def test_steps_recovered_after_their_task_was_ended_are_not_left_running(home, open_host):
+    late = (
+        "batch.flush(); task.step('late').__enter__()\n"
+        "        (host.home / 'journal').rename(host.home / 'later')"
+    )
+    subprocess.run([sys.executable, "-c", KILLED.format(last_act=" " * 8 + late), home])
+    host = open_host()
+    (home / "later").rename(home / "journal")
+    host.tasks.recover()
+    steps = tasks_of(host, host.tasks.batches()[0].id)[1].steps
+    assert [step.status for step in steps] == ["done", "interrupted", "interrupted"]
+
+
+FORKED = """
+import os, sys
+from artemis_host import Host
+from artemis_hookspecs import Case, Journal, StoreError
+with Host(sys.argv[1], only=[]) as host, host.get(Journal).open("mine", every=0) as batch:
+    task = batch.begin(Case("A", ""))
+    if not os.fork():
+        try:
+            task.warn("from the child")
+        except StoreError as error:
+            print(error)
+        sys.exit()
+    os.wait()
+    host.tasks.recover()
+    task.end("passed", record="ok")
+    print([event.kind for event in host.tasks.get(task.id).events])
+"""
+
+
+def test_a_forked_child_is_refused_and_its_exit_ends_nothing(home):
+    printed = subprocess.check_output([sys.executable, "-c", FORKED, home], text=True)
+    assert printed.splitlines() == [
+        "a forked process cannot use its parent's log; open one with `join`",
+        "['task.completed']",
+    ]
+
+
+def test_a_path_that_is_no_file_is_shown_as_missing_and_backs_no_pass(host, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    files = [RECORD, ResultFile("pipe", "text/plain", tmp_path / "pipe")]
+    gone = ResultFile("record", "text/plain", tmp_path / "gone")
+    [task] = tasks_of(host, host.get(Journal).store([result(record=gone, files=files)]).id)
+    assert task.verdict == "unverified"
+    assert [event.kind for event in task.events].count("task.warning") == 2
+
+
+def test_a_thread_may_leave_its_step_while_the_task_ends(host):
+    entered, ending = threading.Event(), threading.Event()
+
+    class Record(str):
+        __slots__ = ()
+
+        def encode(self, *args):
+            ending.set()
+            return super().encode(*args)
+
+    def linger():
+        with task.step("lingering"):
+            entered.set()
+            ending.wait()
+
+    with host.get(Journal).open("mine") as batch, ThreadPoolExecutor() as pool:
+        task = batch.begin(Case("A", ""))
+        thread = pool.submit(linger)
+        entered.wait()
+        task.end("passed", record=Record("ok" * 2**21))
+        thread.result()
+    assert [step.status for step in host.tasks.get(task.id).steps] == ["interrupted"]
+
+
+def test_a_driven_task_that_ends_badly_still_lets_go(host):
+    install_probe(host)
+    with host.get(Journal).open("mine") as batch:
+        task, closed = batch.begin(Case("A", "")), []
+        task.drive(Case("", "", plugins=["probe"])).defer(lambda: closed.append(True))
+        with pytest.raises(TypeError):
+            task.end("passed", record="ok", checks=[Check("seen", "yes", Source("mine"), ())])
+        assert closed
+    assert host.tasks.summary(task.id).status == "interrupted"
+
+
+def test_a_live_log_refuses_what_its_runner_would_never_hear(host):
+    with host.get(Journal).open("mine", every=0) as batch:
+        batch.plan([Case("A", ""), Case("B", "")])
+        task = batch.begin(Case("A", ""))
+        for control, listed in product(("pause", "cancel"), tasks_of(host, batch.id)):
+            with pytest.raises(ConflictError, match="stop it there"):
+                getattr(host.tasks, control)(listed.id)
+        with pytest.raises(ConflictError, match="stop it there"):
+            host.tasks.control(batch.id, "cancel")
+        task.end("passed", record="ok")
+        batch.begin(Case("B", "")).end("passed", record="ok")
+        with pytest.raises(ConflictError, match="stop it there"):
+            host.tasks.delete(batch.id)
+    assert host.tasks.delete(batch.id) == 2
+
+
+def test_what_another_runner_never_reached_cannot_be_resumed(host):
+    with host.get(Journal).open("mine") as batch:
+        batch.plan([Case("A", "")])
+    with pytest.raises(ConflictError, match="needs 'mine'"):
+        host.get(Scheduler).run(batch.id)
+    assert host.tasks.batch(batch.id).counts == {"queued": 1}
+
+
+def test_a_large_file_that_results_share_is_copied_again_only_if_it_changed(host, tmp_path):
+    def results():
+        for content, changed_at in ((b"a", 1), (b"b", 1), (b"c", 2)):
+            (video := tmp_path / "video").write_bytes(content * 2**21)
+            os.utime(video, (changed_at, changed_at))
+            yield result(files=[ResultFile("video", "video/mp4", video)])
+
+    tasks = tasks_of(host, host.get(Journal).store(results()).id)
+    assert [task.files[0].path.read_bytes()[:1] for task in tasks] == [b"a", b"a", b"c"]
