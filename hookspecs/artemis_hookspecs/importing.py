@@ -32,9 +32,16 @@ class ResultReader:
 
 
 def files_ending(folder: Path, *endings: str) -> list[Path]:
-    """The files anywhere in a folder whose names end in one of these ways, in any case."""
+    """The files anywhere in a folder whose names end in one of these ways, in any case.
+
+    Raises `OSError` if a part of it cannot be listed, since that part may hold the failures.
+    """
+
+    def refuse(error: OSError) -> None:
+        raise error
+
     found = []
-    for parent, _, names in sorted(os.walk(folder)):
+    for parent, _, names in sorted(os.walk(folder, onerror=refuse)):
         place = Path(parent)
         found += [place / name for name in sorted(names) if name.lower().endswith(endings)]
     return found

@@ -21,4 +21,4 @@ def artemis_result_readers() -> list[ResultReader]:
 def _find(path: Path) -> list[Path]:
     if path.name.endswith(_ENDINGS):
         raise InputError(f"{path} is one part of Allure's results; name its folder")
-    return files_ending(path, *_ENDINGS)
+    return files_ending(path, *_ENDINGS) if path.is_dir() else []

@@ -10,6 +10,7 @@ from artemis_hookspecs import InputError, ResultFile, ResultFolder, ResultStep
 Span = tuple[datetime, datetime]
 
 _DEEPEST = 100
+_LONGEST_PREFIX = 500
 _YEAR_3000 = 32_503_680_000_000
 _STATUSES: dict[str | None, Literal["done", "failed", "interrupted"]] = {
     "passed": "done",
@@ -64,7 +65,9 @@ def flatten(
         name, (started, at) = prefix + (step.name or "?"), span(step, at)
         given = step.parameters and spelt(shown(step.parameters))
         status, error = _STATUSES.get(status_of(step)), message(step.status_details)
-        if status is None:
+        if not step.status and step.attachments and not step.steps:
+            status = "done"  # The JavaScript writers wrap each attachment in such a step.
+        elif status is None:
             status, error = "interrupted", error or f"its status is {step.status or 'not recorded'}"
         files = attachments(step, folder) if step.attachments else ()
         title = f"{name} ({given})" if given else name
@@ -72,5 +75,5 @@ def flatten(
             ResultStep(title, started, at, status, "" if status == "done" else error, files)
         )
         if step.steps:
-            flat += flatten(step.steps, folder, started, f"{name} › ", depth + 1)
+            flat += flatten(step.steps, folder, started, f"{name[-_LONGEST_PREFIX:]} › ", depth + 1)
     return flat

@@ -39,10 +39,13 @@ def _arguments(parser: ArgumentParser) -> None:
 
 def _run(invocation: Invocation) -> int:
     host, args = invocation.host, invocation.args
-    # An import makes millions of objects and no cycles, and this process ends after it.
-    gc.disable()
     started = host.get(Clock).now()
-    batch = host.get(Imports).read(args.paths, args.title)
+    # An import makes millions of objects and no cycles.
+    gc.disable()
+    try:
+        batch = host.get(Imports).read(args.paths, args.title)
+    finally:
+        gc.enable()
     if batch.created_at < started:
         invocation.note("These results were imported before, so nothing was added.")
     counts = ", ".join(f"{count} {key}" for key, count in sorted(batch.counts.items()))

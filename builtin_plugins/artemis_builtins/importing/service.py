@@ -21,13 +21,14 @@ class ResultImports:
             raise InputError("give a list of the files and folders to import")
         readers = [each.value for each in self._host.collect(hooks.artemis_result_readers)]
         places = [Path(path).resolve() for path in paths]
-        found: defaultdict[ResultReader, dict[Path, None]] = defaultdict(dict)
+        found: defaultdict[ResultReader, dict[tuple[bytes, str], Path]] = defaultdict(dict)
         try:
             for place in places:
                 reader, files = _recognise(readers, place)
-                found[reader].update(dict.fromkeys(files))
-            digests = sorted(_digest(file) for files in found.values() for file in files)
-            results = (reader.read(list(files)) for reader, files in found.items())
+                for file in files:
+                    found[reader].setdefault((_digest(file), file.name), file)
+            digests = sorted(digest for files in found.values() for digest, _ in files)
+            results = (reader.read(list(files.values())) for reader, files in found.items())
             return self._host.get(Journal).store(
                 chain.from_iterable(results),
                 title or _title(places),

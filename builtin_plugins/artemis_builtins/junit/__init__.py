@@ -23,6 +23,7 @@ def artemis_report_formats() -> list[ReportFormat]:
 
 @hookimpl
 def artemis_result_readers() -> list[ResultReader]:
-    from artemis_builtins.junit.reading import find_files, read_results
+    from artemis_builtins.junit.documents import find_files
+    from artemis_builtins.junit.reading import read_results
 
     return [ResultReader("JUnit XML", find_files, read_results)]

@@ -1,6 +1,8 @@
 """JUnit XML as its many producers write it. Results come from the cases, never from a header."""
 
+import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -8,93 +10,73 @@ from pathlib import Path
 
 from lxml import etree
 
-from artemis_hookspecs import (
-    Case,
-    Ending,
-    InputError,
-    Result,
-    ResultFile,
-    ResultFolder,
-    ResultStep,
-    files_ending,
+from artemis_builtins.junit.documents import Element, number, parse, tag_of, text_of
+from artemis_builtins.junit.endings import (
+    earlier_attempts,
+    ending_of,
+    fold_pytest_reruns,
+    message_of,
 )
-
-Element = etree._Element
+from artemis_hookspecs import Case, Ending, Result, ResultFile, ResultFolder, ResultStep
 
 _RUNNER = "junit"
-_ROOTS = ("testsuites", "testsuite", "testrun")
 _SUITES = ("{*}testsuites", "{*}testsuite")
-# The worst comes first, because a case may hold several.
-_ELEMENTS: dict[str, Ending] = {"error": "error", "failure": "failed", "skipped": "skipped"}
-_WORDS: dict[Ending, str] = {
-    "error": "error errored broken",
-    "failed": "fail failed failure",
-    "skipped": "skip skipped disabled notrun suppressed ignored pending untested",
-    "passed": "pass passed success successful ok run completed 0",
-}
-_EARLIER_ATTEMPTS = ("flakyFailure", "flakyError", "rerunFailure", "rerunError", "rerun")
+_OUTPUT = ("{*}system-out", "{*}system-err")
 _ATTACHMENT = re.compile(r"\[\[ATTACHMENT\|([^\]|\n]+)")
 _YEAR = 366 * 86400
 
 
-def find_files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    candidates = files_ending(path, ".xml")
-    # An attachment in an Allure folder may itself be a report.
-    return [each for each in candidates if "-attachment." not in each.name and _may_be_junit(each)]
-
-
-def _may_be_junit(path: Path) -> bool:
-    """Only what is plainly something else is left out: a damaged report must be refused."""
-    if not path.is_file():
-        return False
-    with suppress(etree.XMLSyntaxError), path.open("rb") as file:
-        _, root = next(iter(etree.iterparse(file, ("start",), resolve_entities=False)))
-        return _tag(root) in _ROOTS
-    return True
-
-
 def read_results(files: Sequence[Path]) -> Iterator[Result]:
+    first_seen: dict[bytes, Path] = {}
     for path in files:
-        yield from _Report(path).results()
+        root = parse(path)
+        repeated = set()
+        for suite in list(root.iter("{*}testsuite")):
+            fold_pytest_reruns(suite)
+            # A merged report, such as Ant's, often lies beside its parts.
+            if suite.get("timestamp") and first_seen.setdefault(_identity(suite), path) != path:
+                repeated.add(suite)
+        yield from _Report(path, root).results(repeated)
 
 
-def _parse(path: Path) -> Element:
-    parser = etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True)
-    try:
-        root = etree.fromstring(path.read_bytes().lstrip(), parser)
-    except etree.XMLSyntaxError as error:
-        raise InputError(f"{path} is cut off, or is not XML: {error.msg}") from None
-    if root.getroottree().docinfo.internalDTD is not None:
-        raise InputError(f"{path} has a <!DOCTYPE>, which JUnit XML has no use for; remove it")
-    if _tag(root) not in _ROOTS:
-        raise InputError(
-            f"{path} is not JUnit XML: it starts with <{_tag(root)}>, not <testsuites> or "
-            "<testsuite>. Have its tool write JUnit XML"
-        )
-    return root
+def _identity(suite: Element) -> bytes:
+    """Equal for copies of one run of a suite. Mergers rename and reformat it."""
+    run = [suite.get(name) for name in ("timestamp", "hostname", "time")]
+    cases = [
+        (*map(each.get, ("classname", "name", "time", "status", "result")), *map(tag_of, each))
+        for each in suite.iterchildren("{*}testcase", "{*}error", "{*}failure")
+    ]
+    return hashlib.sha256(ascii((run, cases)).encode()).digest()
 
 
 class _Report:
-    def __init__(self, path: Path) -> None:
-        self._path, self._root, self._folder = path, _parse(path), ResultFolder(path.parent)
+    def __init__(self, path: Path, root: Element) -> None:
+        self._path, self._root, self._folder = path, root, ResultFolder(path.parent)
         self._next_start: dict[Element, datetime] = {}
+        self._output_kept: set[Element] = set()
+        self._hosts: defaultdict[str | None, set[str | None]] = defaultdict(set)
+        for suite in root.iter(*_SUITES):
+            self._hosts[suite.get("name")].add(suite.get("hostname"))
 
-    def results(self) -> Iterator[Result]:
-        root, explained = self._root, False
-        for element in root.iter("{*}testcase", "{*}error", "{*}failure"):
-            if _tag(element) == "testcase":
-                result = self._result(element, *_ending(element))
+    def results(self, repeated: set[Element]) -> Iterator[Result]:
+        all_well, retried = True, set[Element]()
+        for element in self._root.iter("{*}testcase", "{*}error", "{*}failure"):
+            if tag_of(element) == "testcase":
+                ending, reason = ending_of(element)
             elif next(element.iterancestors("{*}testcase"), None) is None:
-                result = self._result(element, "error", _message(element))
+                ending, reason = "error", message_of(element)
             else:
                 continue
-            explained |= result.ending not in ("passed", "skipped") or bool(result.steps)
-            yield result
+            all_well &= ending in ("passed", "skipped")
+            if earlier_attempts(element):
+                retried.update(element.iterancestors())
+            if element.getparent() not in repeated:
+                yield self._result(element, ending, reason)
         # Some producers note a suite that could not start in its header alone.
-        for suite in () if explained else root.iter(*_SUITES):
-            if any(_number(suite.get(name)) for name in ("errors", "failures")):
+        for suite in self._root.iter(*_SUITES) if all_well else ():
+            if suite not in retried and (
+                number(suite.get("errors")) or number(suite.get("failures"))
+            ):
                 header = etree.Element("testsuite", {str(k): str(v) for k, v in suite.items()})
                 reason = "the suite reports errors or failures, but none of its cases has one"
                 yield self._result(header, "error", reason)
@@ -106,6 +88,9 @@ class _Report:
         name = element.get("name", "").strip()
         owner = element.get("classname", "").strip() or "".join(names[-1:])
         case_id = ".".join(filter(None, [owner, name])) or self._path.name
+        # Playwright runs a suite once for each project, which it gives as the host.
+        if suites and len(self._hosts[suites[0].get("name")]) > 1:
+            case_id += f" @{suites[0].get('hostname', '')}"
         started, ended, dated = self._span(element, suites)
         properties = [
             (each.get("name", ""), each.get("value") or each.text or "")
@@ -113,7 +98,7 @@ class _Report:
         ]
         labels = {"suite": " › ".join(names), "file": element.get("file", ""), **dict(properties)}
         labels["start time"] = "" if dated else "not recorded; the file's own is shown"
-        attempts = [each for each in element if _tag(each) in _EARLIER_ATTEMPTS]
+        attempts = earlier_attempts(element)
         labels["flaky"] = "yes" if attempts and ending == "passed" else ""
         record = etree.tostring(element, encoding="utf-8", with_tail=False)
         return Result(
@@ -131,27 +116,28 @@ class _Report:
             started_at=started,
             ended_at=ended,
             steps=[
-                ResultStep(f"Attempt {number}", started, started, "failed", _message(each))
-                for number, each in enumerate(attempts, 1)
+                ResultStep(f"Attempt {nth}", started, started, "failed", error)
+                for nth, error in enumerate(attempts, 1)
             ],
-            files=self._files(element, properties, suites[:1] if ending == "error" else []),
+            files=self._files(element, properties) + self._suite_output(suites[:1], ending),
         )
 
-    def _files(
-        self, element: Element, properties: list[tuple[str, str]], suites: list[Element]
-    ) -> list[ResultFile]:
+    def _files(self, element: Element, properties: list[tuple[str, str]]) -> list[ResultFile]:
         files = []
         references = [value for key, value in properties if key.startswith("attachment")]
-        for owner in (element, *suites):
-            own = owner is element
-            for child in owner.iterchildren(
-                *("{*}system-out", "{*}system-err"), *(("{*}error", "{*}failure") if own else ())
-            ):
-                if text := _text(child):
-                    name = f"{'' if own else 'suite-'}{_tag(child)}.txt"
-                    files.append(ResultFile(name, "text/plain; charset=utf-8", text.encode()))
-                    references += _ATTACHMENT.findall(text) if own else ()
+        for child in element.iterchildren(*_OUTPUT, "{*}error", "{*}failure"):
+            if text := text_of(child):
+                files.append(_text_file(tag_of(child), text))
+                references += _ATTACHMENT.findall(text)
         return files + [self._folder.file(each.strip()) for each in dict.fromkeys(references)]
+
+    def _suite_output(self, suites: list[Element], ending: Ending) -> list[ResultFile]:
+        """It goes with the suite's first error, as one fault may break thousands of cases."""
+        if ending != "error" or self._output_kept.issuperset(suites):
+            return []
+        self._output_kept.update(suites)
+        texts = ((tag_of(each), text_of(each)) for each in suites[0].iterchildren(*_OUTPUT))
+        return [_text_file(f"suite-{tag}", text) for tag, text in texts if text]
 
     def _span(self, element: Element, suites: list[Element]) -> tuple[datetime, datetime, bool]:
         """Cases that give no time of their own follow each other from their suite's."""
@@ -161,44 +147,13 @@ class _Report:
                 break
         written = start or datetime.fromtimestamp(self._path.stat().st_mtime, UTC)
         started = self._next_start.get(owner, written)
-        ended = started + timedelta(seconds=_number(element.get("time")))
+        ended = started + timedelta(seconds=number(element.get("time"), _YEAR))
         self._next_start[owner] = ended if ended.year < 3000 else started
         return started, ended, start is not None
 
 
-def _ending(case: Element) -> tuple[Ending, str]:
-    children = {_tag(child): child for child in reversed(case)}
-    for tag, ending in _ELEMENTS.items():
-        if tag in children:
-            return ending, _message(children[tag])
-    said = {case.get(name, "").strip().lower() for name in ("status", "result")} - {""}
-    for ending, words in _WORDS.items():
-        if said <= set(words.split()) if ending == "passed" else said & set(words.split()):
-            return ending, ""
-    return "unverified", f"its status, '{', '.join(sorted(said))}', is not one that is known"
-
-
-def _tag(element: Element) -> str:
-    return str(element.tag).rpartition("}")[2]
-
-
-def _text(element: Element) -> str:
-    return "".join(map(str, element.itertext())).strip()
-
-
-def _message(element: Element) -> str:
-    message = element.get("message", "").strip()
-    return (message or _text(element) or element.get("type", ""))[:2000]
-
-
-def _number(text: str | None) -> float:
-    """A comma is a thousands mark beside a point, and else a decimal one."""
-    text = text or ""
-    with suppress(ValueError):
-        number = float(text.replace(",", "" if "." in text else "."))
-        if 0 < number < _YEAR:
-            return number
-    return 0
+def _text_file(name: str, text: str) -> ResultFile:
+    return ResultFile(f"{name}.txt", "text/plain; charset=utf-8", text.encode())
 
 
 def _moment(text: str) -> datetime | None:

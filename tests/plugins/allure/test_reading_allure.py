@@ -143,3 +143,15 @@ def test_a_bad_file_is_refused_by_name_and_nothing_is_stored(read, host, content
     with pytest.raises(InputError, match=rf"b-result\.json.*{cause}"):
         read(a_result=result(), b_result=content)
     assert host.tasks.count() == 0
+
+
+def test_the_step_that_only_holds_an_attachment_was_not_interrupted(read, folder):
+    (folder / "shot.png").write_bytes(b"pixels")
+    steps = [{"name": "screenshot", "attachments": [{"source": "shot.png"}]}, {"name": "cut off"}]
+    [task] = read(a_result=result(steps=steps))
+    assert [step.status for step in task.steps] == ["done", "interrupted"]
+
+
+def test_a_long_name_is_not_repeated_in_full_for_each_step_inside(read):
+    [task] = read(a_result=result(steps=[{"name": "x" * 100_000, "steps": [{"name": "in"}]}]))
+    assert [len(step.name) for step in task.steps] == [100_000, 505]

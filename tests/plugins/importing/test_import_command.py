@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
@@ -77,3 +78,29 @@ def test_samples_give_their_expected_counts(host, results):
         batch = host.get(Imports).read([path])
         counts = {name: str(batch.counts.get(key, 0)) for key, name in columns.items()}
         assert row | counts | {"cases": str(batch.total)} == row
+
+
+def test_no_report_in_a_folder_is_overlooked(host, results):
+    failing = '<testsuite><testcase name="t"><failure/></testcase></testsuite>'
+    (results / "TEST-mail-attachment.spec.xml").write_text(failing)
+    (results / f"{uuid4()}-attachment.xml").write_text(failing)
+    assert host.get(Imports).read([results]).counts == {"passed": 1, "failed": 2}
+    (results / "gone.xml").symlink_to("nowhere")
+    with pytest.raises(InputError, match=r"cannot read .*gone\.xml"):
+        host.get(Imports).read([results])
+
+
+def test_a_subfolder_that_cannot_be_listed_is_refused(host, results, monkeypatch):
+    # Too deep to name, since permissions do not stop root.
+    monkeypatch.chdir(results)
+    for _ in range(21):
+        Path("d" * 200).mkdir()
+        monkeypatch.chdir("d" * 200)
+    monkeypatch.chdir(results)
+    with pytest.raises(InputError, match=r"cannot read .*ddd"):
+        host.get(Imports).read([results])
+
+
+def test_a_copy_of_a_file_is_read_once(host, results, tmp_path):
+    batch = host.get(Imports).read([results])
+    assert host.get(Imports).read([results, shutil.copytree(results, tmp_path / "copy")]) == batch

@@ -1,5 +1,7 @@
 """JUnit XML, as producers really write it."""
 
+import subprocess
+import sys
 from datetime import UTC, datetime
 
 import pytest
@@ -42,6 +44,9 @@ def case(body="", attributes='name="t" classname="c"'):
         (case(attributes='name="t" status="run" result="skipped"'), "skipped", ""),
         (case(attributes='name="t" status="FAIL"'), "failed", ""),
         (case(attributes='name="t" status="timeout"'), "unverified", "'timeout'"),
+        (case("<skipped/>", 'name="t" status="failed"'), "failed", ""),
+        (case('<skipped message="SKIP_RETURN_CODE=7"/>', 'status="notrun"'), "skipped", "SKIP"),
+        (case('<skipped message="Unable to find executable"/>'), "error", "Unable"),
         (case('<failure xmlns="urn:x">boom</failure>'), "failed", "boom"),
     ],
 )
@@ -139,3 +144,45 @@ def test_no_attribute_value_breaks_the_import(read, attributes):
     [task] = read(f"<testsuite {spelt}>{case('<failure/>', spelt)}</testsuite>")
     assert task.verdict == "failed"
     assert task.started_at <= task.ended_at
+
+
+def test_an_attempt_that_pytest_ran_again_is_no_pass(read, tmp_path):
+    (tmp_path / "test_a.py").write_text(
+        "tries = []\n"
+        "def test_never(): assert False\n"
+        "def test_second(): tries.append(1); assert len(tries) > 1\n"
+    )
+    options = ["--disable-plugin-autoload", "-ppytest_rerunfailures", "--reruns=2", "--junitxml=r"]
+    subprocess.run([sys.executable, "-m", "pytest", *options], cwd=tmp_path, capture_output=True)
+    tasks = read((tmp_path / "r").read_bytes())
+    assert [(task.verdict, len(task.steps)) for task in tasks] == [("failed", 2), ("passed", 1)]
+
+
+def test_a_flaky_pass_does_not_excuse_another_suites_header(read):
+    flaky = suite(case("<flakyFailure/>"), header='failures="1"')
+    unstarted = suite(header='errors="1"')
+    tasks = read(f'<testsuites failures="1" errors="1">{flaky}{unstarted}</testsuites>')
+    assert [task.standing for task in tasks] == ["passed", "error"]
+
+
+def test_playwrights_projects_are_not_rounds_of_one_case(read):
+    suites = (suite(case(), header=f'hostname="{name}"') for name in ("chromium", "webkit"))
+    tasks = read(f"<testsuites>{''.join(suites)}</testsuites>")
+    assert [(task.case_id, task.round) for task in tasks] == [
+        ("c.t @chromium", 1),
+        ("c.t @webkit", 1),
+    ]
+
+
+def test_a_suites_output_is_kept_once_however_many_cases_it_broke(read):
+    tasks = read(suite(case(), *[case("<error/>")] * 2, "<system-err>no database</system-err>"))
+    kept = ["suite-system-err.txt" in [file.name for file in task.files] for task in tasks]
+    assert kept == [False, True, False]
+
+
+def test_a_merged_report_beside_its_parts_adds_only_what_they_lack(host, tmp_path):
+    (folder := tmp_path / "reports").mkdir()
+    first, second = (suite(case(), header=f'timestamp="2026-03-0{day}T09:00"') for day in "12")
+    (folder / "TEST-c.xml").write_text(first)
+    (folder / "TESTS-TestSuites.xml").write_text(f"<testsuites>{first}{second}</testsuites>")
+    assert host.get(Imports).read([folder]).counts == {"passed": 2}
