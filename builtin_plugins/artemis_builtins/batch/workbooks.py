@@ -1,6 +1,7 @@
 """Reads .xlsx and .xls workbooks, through `workbook_process`."""
 
 import json
+import os
 import subprocess
 import sys
 from bisect import bisect_left, bisect_right
@@ -16,6 +17,8 @@ from artemis_hookspecs import N_
 MEMORY_MEGABYTES = 480
 CPU_SECONDS = 60
 UNPACKED_MEGABYTES = 200
+# Only what Python needs to start and to find calamine: a parser of users' files gets no secret.
+_INHERITED = ("PYTHON", "PATH", "HOME", "APPDATA", "SYSTEMROOT", "LD_", "DYLD_", "LANG", "LC_")
 _MAX_TEXT_BYTES = 100 * 10**6
 
 _REFUSALS = {
@@ -79,8 +82,9 @@ def _records(content: bytes) -> Iterator[Any]:
         source.write(content)
         source.seek(0)
         argv = [sys.executable, "-P", str(program), *limits]
+        env = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
         with subprocess.Popen(
-            argv, stdin=source, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            argv, env=env, stdin=source, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         ) as process:
             try:
                 allowance = _MAX_TEXT_BYTES
