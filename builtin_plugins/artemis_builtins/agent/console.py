@@ -6,7 +6,7 @@ from pathlib import Path
 from starlette.responses import Response
 from starlette.routing import BaseRoute
 
-from artemis_builtins.agent.guidance import MAX_LENGTH
+from artemis_builtins.agent.guidance import MAX_LENGTH, is_remote
 from artemis_hookspecs import (
     ApiCall,
     ConflictError,
@@ -77,7 +77,7 @@ def task_view_parts(host: HostAPI, view: TaskView) -> list[TaskViewPart]:
     kinds = {event.kind for event in task.events}
     tools = page.render(_HERE / "templates/tools.html", task=task, kinds=kinds, compiles=compiles)
     parts = [TaskViewPart("right_tools", tools)]
-    if not task.finished and page.may("operator"):
+    if not (task.finished or is_remote(task)) and page.may("operator"):
         form = page.render(_HERE / "templates/guidance.html", task=task, longest=MAX_LENGTH)
         head = page.render(_HERE / "templates/head.html")
         parts += [TaskViewPart("head", head), TaskViewPart("player", form)]

@@ -12,6 +12,7 @@ from artemis_hookspecs import (
     InputError,
     Records,
     Run,
+    TaskRecord,
     to_plain,
 )
 
@@ -27,11 +28,13 @@ def give(host: HostAPI, task_id: str, text: str, by: str) -> Guidance:
     guidance = Guidance(text, by, host.get(Clock).now())
 
     def add(entries: list[Any] | None) -> list[Any]:
-        task = host.tasks.summary(task_id)
+        task = host.tasks.get(task_id, limit=0)
         if task.mode not in MODES:
             raise ConflictError(f"task {task_id} runs as `{task.mode}`, with no model to guide")
         if task.finished:
             raise ConflictError(f"cannot guide task {task_id}: it has ended as {task.status}")
+        if is_remote(task):
+            raise ConflictError(f"task {task_id} is on a farm's worker, where guidance cannot go")
         if len(entries or ()) >= MAX_ENTRIES:
             raise ConflictError(f"a task takes guidance at most {MAX_ENTRIES} times")
         return [*(entries or ()), to_plain(guidance)]
@@ -39,6 +42,10 @@ def give(host: HostAPI, task_id: str, text: str, by: str) -> Guidance:
     host.tasks.recover()
     host.get(Records).update(NAMESPACE, task_id, _KEY, add)
     return guidance
+
+
+def is_remote(task: TaskRecord) -> bool:
+    return any(event.kind == "task.lent" for event in task.events)
 
 
 def given(host: HostAPI, task_id: str) -> list[Guidance]:

@@ -8,7 +8,7 @@ import docx
 import pytest
 from playwright.sync_api import expect
 
-from artemis_hookspecs import Case, ConflictError, Exports, InputError, Prompts
+from artemis_hookspecs import Case, ConflictError, Exports, InputError, Prompts, Relay
 from tests.plugins.agent.turns import EXPECT, HAPPY, LAUNCH, PAY
 from tests.support.browser import (  # noqa: F401
     NARROW,
@@ -113,6 +113,10 @@ def test_guidance_that_no_model_would_read_is_refused(shop, host):
     script = host.tasks.enqueue(Case("A", "A", steps=[{"window": "App"}]))
     with pytest.raises(ConflictError, match="no model to guide"):
         host.get(Prompts).guide(script.id, "Hurry")
+    lent = host.tasks.enqueue(shop.case())
+    host.get(Relay).lend(lent.id, "a worker", [], {})
+    with pytest.raises(ConflictError, match="farm's worker"):
+        host.get(Prompts).guide(lent.id, "Hurry")
     with pytest.raises(InputError, match="2,000"):
         host.get(Prompts).guide(host.tasks.enqueue(shop.case()).id, "x" * 2001)
 
@@ -150,6 +154,7 @@ def test_pages_and_reports_tell_a_model_run_a_replay_and_a_repair_apart(shop, ho
 def test_the_manuals_python_example_guides_a_task(shop, host):
     manual = (Path(__file__).parents[3] / "docs/prompts.md").read_text(encoding="utf-8")
     task = host.tasks.enqueue(shop.case())
-    exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], {"host": host, "task": task})
+    exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], names := {})
+    names["help_out"](host, task.id)
 
     assert len(host.get(Prompts).guidance(task.id)) == 1
