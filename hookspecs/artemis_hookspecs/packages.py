@@ -174,10 +174,10 @@ class Packages(Protocol):
 
     def disable(self, package_id: str) -> None: ...
 
-    def uninstall(self, package_id: str, version: str | None = None) -> None:
+    def uninstall(self, package_id: str, version: str | None = None) -> Sequence[str]:
         """Remove one version or all, and with the last one the package's secrets.
 
-        Unfinished tasks keep the version that they pinned.
+        Returns the versions removed. Unfinished tasks keep the one that they pinned.
         """
 
     def list(self) -> Sequence[Package]:

@@ -242,7 +242,8 @@ def _fields(workspace: WorkspaceDeclaration, kinds: set[str]) -> Iterator[Proble
 
 def _kind(where: str, kind: str, kinds: set[str]) -> Iterator[Problem]:
     if kind not in kinds:
-        yield Problem(f"{where}.kind", f"must be one of {', '.join(sorted(kinds))}, not '{kind}'")
+        known, advice = ", ".join(sorted(kinds)), "another kind needs the extension that adds it"
+        yield Problem(f"{where}.kind", f"must be one of {known}, not '{kind}'; {advice}")
 
 
 def _within(where: str, value: int, lowest: int, highest: int) -> Iterator[Problem]:

@@ -260,14 +260,16 @@ class PackageStore:
         with self._store.write() as db:
             db.execute("delete from enabled_packages where id = ?", (package_id,))
 
-    def uninstall(self, package_id: str, version: str | None = None) -> None:
+    def uninstall(self, package_id: str, version: str | None = None) -> Sequence[str]:
         chosen, values = "id = ? and version = coalesce(?, version)", (package_id, version)
         # A package whose files were damaged cannot be listed, but must be removable.
         if not self._store.value(f"select count(*) from packages where {chosen}", *values):
             self.version(package_id, version)
         bundled = [each for each in self._bundled if version and each.id == package_id]
         with self._store.write() as db:
-            removed = db.execute(f"delete from packages where {chosen}", values).rowcount
+            rows = db.execute(f"select version from packages where {chosen} order by rowid", values)
+            removed = [each for (each,) in rows]
+            db.execute(f"delete from packages where {chosen}", values)
             db.execute(f"delete from enabled_packages where {chosen} and not bundled", values)
             # A bundled package's grant names the version of that day, which pip may have changed.
             if not (version and removed):
@@ -276,6 +278,7 @@ class PackageStore:
             if not (others or bundled):
                 self._forget_secrets(package_id)
         self.remove_unused()
+        return removed
 
     def _forget_secrets(self, package_id: str) -> None:
         """A later package could take the id; it must not inherit them."""

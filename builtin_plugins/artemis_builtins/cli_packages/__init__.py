@@ -158,12 +158,15 @@ def _disable(invocation: Invocation) -> None:
 
 def _uninstall(invocation: Invocation) -> None:
     packages, package_id = invocation.host.packages, invocation.args.id
-    packages.uninstall(package_id, version := invocation.args.package_version)
+    version, had_secrets = invocation.args.package_version, packages.secrets_set(package_id)
+    removed = packages.uninstall(package_id, version)
     left = [package for package in packages.list() if package.id == package_id]
-    if any(p.bundled and not p.enabled and version in (None, p.manifest.version) for p in left):
-        text = f"{package_id} is bundled, so it stays listed, disabled."
-    else:
-        text = f"Removed {package_id} {version}." if version else f"Removed {package_id}."
+    lines = [f"Removed {package_id} {', '.join(removed)}."] if removed else []
+    if had_secrets and not packages.secrets_set(package_id):
+        lines.append("Its secrets are removed.")
+    if not (removed and version) and any(each.bundled for each in left):
+        lines.append(f"{package_id} is bundled, so it stays listed, disabled.")
+    text = " ".join([*lines, "Its settings, evidence and reviews stay."])
     enabled = any(each.enabled for each in left)
     invocation.show({"id": package_id, "enabled": enabled, "installed": bool(left)}, text)
 

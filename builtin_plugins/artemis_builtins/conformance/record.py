@@ -31,12 +31,6 @@ def read(path: Path) -> tuple[object, Mapping[str, Any]] | None:
         return None
 
 
-def platforms_in(path: Path, about: Mapping[str, str]) -> Mapping[str, Any] | None:
-    """The runs in a record, or None if it is no record of this content."""
-    record = read(path)
-    return record[1] if record and record[0] == about else None
-
-
 def save(
     path: Path, packages: Packages, package: Package, results: Sequence[Result], live: bool
 ) -> None:
@@ -53,7 +47,9 @@ def save(
         "not_run": {each.id: each.detail for each in results if each.outcome == "not_run"},
     }
     platforms: dict[str, Any] = dict.fromkeys(package.manifest.platforms, NOT_YET_RUN)
-    platforms |= {**(platforms_in(path, about) or {}), sys.platform: this_run}
+    if (earlier := read(path)) and earlier[0] == about:
+        platforms |= earlier[1]
+    platforms[sys.platform] = this_run
     text = json.dumps({"package": about, "platforms": platforms}, ensure_ascii=False, indent=2)
     try:
         path.write_bytes(f"{text}\n".encode(errors="backslashreplace"))

@@ -18,6 +18,7 @@ def artemis_settings() -> Iterable[Setting]:
         "market.ca_file",
         "",
         N_("A PEM file of certificates to trust for the market, besides the system's"),
+        check=_check_path,
         per_case=False,
     )
     yield Setting(
@@ -50,6 +51,10 @@ def _check_address(address: str) -> str | None:
     from artemis_builtins.market.addresses import is_secure
 
     return None if is_secure(address) else "an https:// address with no user name or password"
+
+
+def _check_path(path: str) -> str | None:
+    return None if not path or Path(path).is_absolute() else "the file's whole path"
 
 
 def _market(host: HostAPI) -> Market:

@@ -106,10 +106,15 @@ def test_a_record_keeps_other_platforms_until_the_content_changes(check, obedien
     check(package, "--record", exit=0)
     assert json.loads(path.read_bytes())["platforms"]["win32"] == ours
     archive = shutil.make_archive("packed", "zip", package)
-    assert "win32: run" in check(archive, exit=0).passed["common.record"]
+    states = check(archive, exit=0).passed["common.record"].split("; ")
+    assert {"win32: run", f"{sys.platform}: not run live"} <= {*states}
+
+    record["platforms"]["win32"] = ours | {"failed": {"common.start": "It crashed"}}
+    path.write_text(json.dumps(record))
+    assert "failed checks on win32" in check(package).failed["common.record"]
 
     (package / "new.txt").touch()
-    assert list(check(package).failed) == ["common.record"]
+    assert "have changed since" in check(package, exit=0).not_run["common.record"]
     check(package, "--record", exit=0)
     assert json.loads(path.read_bytes())["platforms"]["win32"] == "not yet run"
 

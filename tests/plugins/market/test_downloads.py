@@ -117,6 +117,8 @@ def test_a_proxy_that_cannot_be_used_is_named(host, site, monkeypatch):
 
 
 def test_an_untrusted_certificate(host, site, entry):
+    with pytest.raises(InputError, match="whole path"):
+        host.settings.save("market.ca_file", "ca.pem")
     host.settings.save("market.ca_file", None)
     refused(host, "untrusted", r"market\.ca_file")
     host.settings.save("market.ca_file", str(site.folder / "catalog-v4.json"))

@@ -191,7 +191,7 @@ def test_secrets_stay_until_the_last_version_goes(host, command, functions, open
         host.packages.uninstall("notes", "2.0")
     assert enabled(host) == ["2.0"]
     tasks.cancel(queued.id)
-    host.packages.uninstall("notes", "2.0")
+    assert "notes 2.0. Its secrets are removed." in command("plugin", "uninstall", "notes")
     assert (enabled(host), host.packages.secrets_set("notes")) == ([], frozenset())
 
 

@@ -60,17 +60,25 @@ def origin(trial: PackageTrial) -> str:
 
 
 def current_record(trial: PackageTrial) -> str:
-    """The verification record is about this very content."""
-    path = trial.package.path / record.FILE
+    """The verification record is about this very content, and holds no failure."""
+    path, again = trial.package.path / record.FILE, "check again with --record"
     if not path.exists():
         raise NotRun("it has no verification record; --record saves one")
-    about = record.subject(trial.user_host.packages, trial.package)
-    if (platforms := record.platforms_in(path, about)) is None:
-        raise CheckFailed(
-            f"{record.FILE} is about other content; check again with --record, or delete it"
-        )
-    states = {name: "run" if isinstance(run, dict) else run for name, run in platforms.items()}
-    return "; ".join(f"{name}: {state}" for name, state in states.items())
+    if not (found := record.read(path)):
+        raise CheckFailed(f"{record.FILE} is no verification record; {again}, or delete it")
+    if found[0] != record.subject(trial.user_host.packages, trial.package):
+        raise NotRun(f"its files have changed since {record.FILE} was written; {again}")
+    runs = {name: run if isinstance(run, dict) else {} for name, run in found[1].items()}
+    failures = (
+        f"{record.FILE} has failed checks on {name}; mend them, and {again}"
+        for name, run in runs.items()
+        if run.get("failed")
+    )
+    states = (
+        f"{name}: {'run' if run.get('live') else 'not run live' if run else record.NOT_YET_RUN}"
+        for name, run in runs.items()
+    )
+    return judge(failures, "; ".join(states))
 
 
 def install(trial: PackageTrial) -> str:
