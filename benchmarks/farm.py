@@ -31,7 +31,7 @@ def waiting(number, seconds):
 
 @contextmanager
 def farm(postgres):
-    with tempfile.TemporaryDirectory() as folder, Lab(Path(folder), postgres.new_database()) as lab:
+    with tempfile.TemporaryDirectory() as folder, Lab(Path(folder), postgres.empty_database()) as lab:
         install_probe(lab.host)
         lab.host.packages.enable("task-review")
         lab.serve()

@@ -109,8 +109,9 @@ class TaskRelay:
                 # A file that was in the store a moment ago may have gone with another task.
                 kept = all(name in staged or core.blobs.path(name).exists() for name in wanted)
                 if kept and self._follows(task_id, rows):
-                    for each in staged.values():
-                        core.blobs.keep(each)
+                    for name, each in staged.items():
+                        each.path.replace(files / name)
+                    core.blobs.keep_all(files, staged)
                     self._apply(db, task_id, rows)
                     replication.write_records(db, task_id, rows, namespaces)
         finally:
@@ -145,7 +146,7 @@ class TaskRelay:
             if (copy.sha256, copy.size) != (path.name, wanted[name]):
                 path.unlink()
                 raise InputError(f"the file sent as {path.name} does not have that hash and size")
-            staged[name] = evolve(copy, name=name)
+            staged[name] = copy
         return staged, {}
 
     def _apply(self, db: Connection, task_id: str, rows: Mapping[str, Any]) -> None:

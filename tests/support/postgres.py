@@ -6,7 +6,6 @@ import signal
 import socket
 import subprocess
 import tempfile
-import uuid
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,6 +37,7 @@ class Postgres:
         if self._user:
             shutil.chown(self._folder, "nobody")
         self._port, self._process = free_port(), None
+        self._address = f"postgresql://artemis@127.0.0.1:{self._port}/postgres"
 
     def _run(self, program, *arguments):
         with (self._folder / "log").open("ab") as log:
@@ -56,7 +56,7 @@ class Postgres:
 
         def answers():
             assert self._process.poll() is None, (self._folder / "log").read_text()
-            with suppress(psycopg.OperationalError), psycopg.connect(self._address("postgres")):
+            with suppress(psycopg.OperationalError), psycopg.connect(self._address):
                 return True
 
         eventually(answers, "PostgreSQL answers")
@@ -72,14 +72,11 @@ class Postgres:
         self._process.kill()
         self._process.wait()
 
-    def _address(self, name):
-        return f"postgresql://artemis@127.0.0.1:{self._port}/{name}"
-
-    def new_database(self):
-        name = f"farm_{uuid.uuid4().hex}"
-        with psycopg.connect(self._address("postgres"), autocommit=True) as connection:
-            connection.execute(f"create database {name}")
-        return self._address(name)
+    def empty_database(self):
+        """Its one database, emptied: new ones would take seconds to remove."""
+        with psycopg.connect(self._address) as connection:
+            connection.execute("drop schema public cascade; create schema public")
+        return self._address
 
     def __exit__(self, *_):
         if self._process.poll() is None:

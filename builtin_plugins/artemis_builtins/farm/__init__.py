@@ -8,12 +8,16 @@ from typing import TYPE_CHECKING
 from artemis_hookspecs import (
     N_,
     HostAPI,
+    Messages,
     NavigationLink,
     Problem,
     Resource,
     Run,
     Scheduler,
+    Section,
     Setting,
+    TaskRecord,
+    Text,
     UnavailableError,
     hookimpl,
 )
@@ -98,6 +102,15 @@ def _is_farm(host: HostAPI) -> bool:
 
 def _refuse(_run: Run) -> Mapping[str, str]:
     raise UnavailableError("this home's tasks run on workers (farm.database); use another home")
+
+
+@hookimpl
+def artemis_report_sections(host: HostAPI, task: TaskRecord, language: str) -> Iterable[Section]:
+    for event in task.events:
+        if event.kind == "task.lent":
+            _ = host.get(Messages).translations(language).gettext
+            return [Section("worker", _("Worker"), [Text(event.data["holder"])])]
+    return []
 
 
 @hookimpl

@@ -27,7 +27,10 @@ from artemis_hookspecs import (
 log = logging.getLogger("artemis_host.farm")
 
 # These describe the server or one machine, so they mean nothing, or the wrong thing, on a worker.
-_STAYING = ("access.", "farm.", "market.", "web.", "android.", "desktop.mode")
+_STAYING = (
+    *("access.", "farm.", "market.", "web."),
+    *("android.", "desktop.mode", "model.", "agent.judge_model"),
+)
 
 
 class Dispatcher:
@@ -100,7 +103,7 @@ class Dispatcher:
         of_its_packages = tuple(f"packages.{pin['id']}." for pin in papers["pins"])
         return {
             key: settings.get(key)
-            for key in (setting.key for setting in settings.declared())
+            for key in (setting.key for setting in settings.declared() if setting.per_case)
             if key.startswith(of_its_packages) or not key.startswith((*_STAYING, "packages."))
             if settings.origin(key) != "default"
         }

@@ -13,6 +13,6 @@ def postgres():
 
 @pytest.fixture
 def lab(tmp_path, postgres):
-    with Lab(tmp_path, postgres.new_database()) as lab:
+    with Lab(tmp_path, postgres.empty_database()) as lab:
         install_probe(lab.host)
         yield lab

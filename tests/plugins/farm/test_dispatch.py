@@ -100,7 +100,7 @@ class Server:
 
 @pytest.fixture
 def server(open_host, postgres, functions):
-    return Server(open_host, postgres.new_database(), functions)
+    return Server(open_host, postgres.empty_database(), functions)
 
 
 def test_tasks_go_by_device_platform_and_label(server):

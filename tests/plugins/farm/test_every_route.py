@@ -33,7 +33,7 @@ def outsiders_routes(host):
 
 @pytest.fixture
 def host(open_host, postgres):
-    settings = {"farm.database": postgres.new_database()}
+    settings = {"farm.database": postgres.empty_database()}
     return open_host(plugins=[plugin(artemis_routes=outsiders_routes)], settings=settings)
 
 

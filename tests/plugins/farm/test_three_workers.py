@@ -7,6 +7,7 @@ import ssl
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
+from zipfile import ZipFile
 
 import httpx2
 import trustme
@@ -80,7 +81,7 @@ def test_a_farms_export_has_the_conclusions_and_evidence_of_a_local_run(lab, tmp
     )
     assert (live.status, live.steps[1].after.media_type) == ("running", "image/png")
     assert lab.api.get(f"/api/video/{live.segments[0].evidence_id}").content[4:8] == b"ftyp"
-    assert lab.api.get(f"/tasks/{edit.id}").is_success
+    assert "输入中文" in lab.api.get(f"/tasks/{edit.id}").text
     assert lab.workers()["desk"]["devices"] == [{"name": "desktop", "state": "busy"}]
     gate.touch()
     assert running.wait(120) == 1
@@ -102,6 +103,10 @@ def test_a_farms_export_has_the_conclusions_and_evidence_of_a_local_run(lab, tmp
         "REFUSED": "failed",
     }
     assert on_the_farm["EDIT"]["video"]
+
+    with ZipFile(tmp_path / "farm.zip") as bundle:
+        [page] = [name for name in bundle.namelist() if re.match("cases/UNCHECKED.*html", name)]
+        assert "甲" in bundle.read(page).decode()
 
     delivered = [each for each in lab.log("server") if each.get("event") == "task.delivered"]
     assert (len(delivered), {each["worker"] for each in delivered}) == (5, {"desk", "甲", "far"})

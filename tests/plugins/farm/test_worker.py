@@ -6,7 +6,10 @@ import pytest
 
 from artemis_builtins.worker.link import Link
 from artemis_hookspecs import Case, InputError
+from artemis_host import Host
 from tests.support.android.bench import adb_server
+from tests.support.scripted_model import ScriptedModel
+from tests.support.scripted_tester import PASS, Player, do
 from tests.support.waiting import eventually
 
 
@@ -27,6 +30,29 @@ def test_a_worker_offers_a_phone_while_it_is_plugged_in_and_runs_a_case_on_it(la
         [later] = lab.submit(Case("LATER", "Waits for a phone", steps=steps, device="android"))
         eventually(lambda: not lab.workers()["rack"]["devices"], "the phone is withdrawn")
         assert lab.host.tasks.summary(later).status == "queued"
+
+
+def test_a_prompt_uses_the_workers_model_and_its_script_comes_back(lab, tmp_path):
+    (root := tmp_path / "root").mkdir()
+    (root / "note.txt").write_text("你好", encoding="utf-8")
+    lab.host.packages.enable("files")
+    turns = (
+        do("files_read", path="note.txt"),
+        do("expect_result", claim="Greets", text="你好"),
+        PASS,
+    )
+    with ScriptedModel(Player(*turns)) as model, ScriptedModel(Player(PASS)) as servers:
+        for key, value in {**servers.settings, "packages.files.root": str(root)}.items():
+            lab.host.settings.save(key, value)
+        with Host(tmp_path / "rack") as rack:
+            for key, value in model.settings.items():
+                rack.settings.save(key, value)
+        lab.serve()
+        lab.worker("rack")
+        [task_id] = lab.submit(Case("ASK", "Reads", "读便签", plugins="files"))
+        task = lab.finished(task_id)
+    assert (task.verdict, servers.asked) == ("passed", []), task.reason
+    assert "files.read" in lab.api.get(f"/api/tasks/{task_id}/script").text
 
 
 @pytest.mark.parametrize(
