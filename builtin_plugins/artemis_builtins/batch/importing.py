@@ -27,7 +27,8 @@ from artemis_builtins.batch.grid import (
     tidy,
 )
 from artemis_builtins.batch.remarks import SheetRemark, Translate, Unreadable, excerpt, locate
-from artemis_hookspecs import Case, HostAPI, InputError, OriginalCase, hooks
+from artemis_builtins.batch.script_cells import looks_like_script, slip_in
+from artemis_hookspecs import ArtemisError, Case, HostAPI, InputError, OriginalCase, hooks
 
 NOTES_HEADING = "ARTEMIS Host"
 _CLOSING_NOTES = 2
@@ -38,6 +39,8 @@ _MOST_STRAY_CELLS_NAMED = 3
 _PLUGIN_ID = re.compile(r"[^\s,;、]+")
 # Three zeros after a comma or a point may be a thousand.
 _ROUNDS = re.compile(r"([0-9]{1,4})(?:[.,]0{0,2})?")
+_NEED_A_MODEL = ("flash", "pro", "explore")
+_UNPARSED = re.compile("not valid YAML|must be a list")
 _Options = tuple[str, str, tuple[str, ...], int]
 
 
@@ -88,12 +91,12 @@ def check(host: HostAPI, name: str, content: bytes, _: Translate = str) -> Sheet
     if book.errors:
         return SheetCheck([], book.errors, book.warnings)
     advice = [
-        SheetRemark("", None, "", "", text) for text in _obstacles(book.cases, book.layout, _)
+        SheetRemark("", None, "", "", text) for text in _obstacles(host, book.cases, book.layout, _)
     ]
     return SheetCheck(book.cases, [], [*book.warnings, *advice])
 
 
-def _obstacles(cases: Sequence[Case], layout: Layout, _: Translate) -> Iterator[str]:
+def _obstacles(host: HostAPI, cases: Sequence[Case], layout: Layout, _: Translate) -> Iterator[str]:
     """What would stop a correct sheet from running on this host today."""
     if not cases:
         yield _("has no cases below its header")
@@ -101,6 +104,14 @@ def _obstacles(cases: Sequence[Case], layout: Layout, _: Translate) -> Iterator[
         yield _("no installed extension runs the mode '{mode}'; running needs one").format(
             mode=mode
         )
+    if prompt := next(
+        (it for it in cases if it.mode in _NEED_A_MODEL and it.mode in layout.runnable), None
+    ):
+        try:
+            if host.first(hooks.artemis_model, host, evolve(prompt, original=None)) is None:
+                yield _("its prompts need a model; set model.name in Settings, or give --model")
+        except ArtemisError as error:
+            yield str(error)
     for package in dict.fromkeys(package for case in cases for package in case.plugins):
         if package not in layout.packages:
             message = _("the package '{package}' is not enabled; enable it before running")
@@ -259,7 +270,12 @@ class _Table:
             self._check_doubts(rows)
         cells = [*row.cells, *self._padding] if len(rows) == 1 else self._joined(rows)
         case_id, title, prompt = required = [*map(tidy, self._required(cells))]
-        if not all(required):
+        if not all(required) and len([*row.filled()]) == 1 and case_id:
+            message = _(
+                "stands alone; delete a heading or merge it across the row, or complete the case"
+            )
+            self._error(message, row, "id")
+        elif not all(required):
             for column in (c for c, text in zip(REQUIRED, required, strict=True) if not text):
                 self._error(_("is empty, but every case needs it"), row, column.key)
         self._check_unique(case_id, row)
@@ -281,6 +297,9 @@ class _Table:
         )
         if mode == "script" and prompt:
             self._check_script(case, row)
+        elif prompt.startswith("- ") and looks_like_script(prompt):
+            message = _("looks like a script but would go to a model; set the mode to script")
+            self._book.warnings.append(self._remark(message, row, self._at["prompt"]))
         return case
 
     def _joined(self, rows: Sequence[Row]) -> list[str]:
@@ -352,6 +371,10 @@ class _Table:
         try:
             self._book.script.prepare(self._book.host, evolve(case, original=None))
         except InputError as error:
+            unparsed = all(_UNPARSED.search(problem.message) for problem in error.problems)
+            if unparsed and (slip := slip_in(case.prompt)):
+                self._error(self._book.translate(slip[0]).format(line=slip[1]), row, "prompt")
+                return
             for problem in error.problems:
                 inside = problem.where.removeprefix(case.origin).lstrip(": ")
                 inside = re.sub(r"^prompt:(?=\d)", "line ", inside)

@@ -27,6 +27,7 @@ def arguments(parser: ArgumentParser) -> None:
 def run(invocation: Invocation) -> None:
     args, exports = invocation.args, invocation.host.get(Exports)
     format = args.format or _format_of(args.output, exports)
+    _refuse_misleading(args.output, format, exports)
     subject = invocation.host.tasks.find(args.id)
     kind, write = ("batch", exports.batch) if isinstance(subject, Batch) else ("task", exports.task)
     with closing(TerminalProgress(invocation)) as progress:
@@ -42,6 +43,15 @@ def _format_of(path: Path, exports: Exports) -> str:
     longest = max((len(it.suffix) for it in matching), default=0)
     fitting = [it.name for it in matching if len(it.suffix) == longest]
     if len(fitting) != 1:
-        known = ", ".join(it.name for it in formats) or "none is enabled"
+        named = (it.name + (" (a folder)" if it.unpacked else "") for it in formats)
+        known = ", ".join(named) or "none is enabled"
         raise InputError(f"cannot tell the format from '{path}'; add --format with one of: {known}")
     return fitting[0]
+
+
+def _refuse_misleading(path: Path, format: str, exports: Exports) -> None:
+    """A Word file that is named .xlsx opens in neither program."""
+    endings = {it.name: Path(f"a{it.suffix}").suffix for it in exports.formats()}
+    ending = path.suffix.lower()
+    if ending in endings.values() and ending != endings.get(format, ending):
+        raise InputError(f"'{path}' is named as another format; end it in {endings[format]}")

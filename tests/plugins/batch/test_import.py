@@ -97,7 +97,7 @@ def test_a_runner_gets_each_round_of_a_prompt_but_never_the_original_case(open_h
         lambda run: ran.append(run.case) or Verdict("unverified"),
         lambda _host, case: prepared.append(case) or case,
     )
-    host = open_host(plugins=[plugin(artemis_runners=lambda: [flash])])
+    host = open_host(disable=["agent"], plugins=[plugin(artemis_runners=lambda: [flash])])
     host.packages.enable("task-review")
     path = save(as_csv([TEN, [*FULL_ROW[:6], 2, *FULL_ROW[7:]]]))
     batch = host.tasks.submit(host.get(CaseFiles).read([path]))
@@ -214,3 +214,31 @@ def test_a_number_too_long_to_keep_its_digits_is_refused_and_none_are_invented(r
 def test_a_thousand_rounds_are_not_one(refusal, rounds):
     (line,) = refusal(as_csv([SEVEN, ["A", "t", "p", "", "", "", rounds]]))
     assert f"from 1 to 100, not '{rounds}'" in line
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        (
+            ["A", "t", "- call: files.read\n  with: {path: a，b: c}", "script"],
+            "第 2 行用了全角逗号",
+        ),
+        (["A", "t", "- wait: 0\n- call：files.read\n  with: {}", "script"], "第 2 行用了全角冒号"),
+        (["A", "t", "-call:files.read", "script"], "都要有空格"),
+        (["A", "t", "1. 打开便签\n2. 保存", "script"], "不是脚本"),
+        (["一、保存"], "分组标题"),
+    ],
+)
+def test_the_usual_slips_are_named_in_the_readers_language(post, row, cause):
+    [error] = post("check?language=zh", as_csv([SEVEN, row, ["B", "t", "p"]]))["errors"]
+    assert cause in error["message"]
+
+
+def test_a_prompt_is_warned_of_if_it_is_a_script_or_has_no_model(host, post):
+    sheet = as_csv([SEVEN, ["A", "t", "- call: files.read"], ["B", "t", "- Save: a note"]])
+    script, model = post("check", sheet)["warnings"]
+    assert (script["row"], "set the mode to script" in script["message"]) == (2, True)
+    assert "need a model" in model["message"]
+    host.settings.save("model.name", "local")
+    host.settings.save("model.url", "http://127.0.0.1:9/v1")
+    assert post("check", sheet)["warnings"] == [script]
