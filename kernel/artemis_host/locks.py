@@ -9,8 +9,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
+from weakref import WeakSet
 
 from artemis_hookspecs import ConflictError, StoreError
+
+_OPEN: WeakSet[IO[bytes]] = WeakSet()
+
+
+def _disown() -> None:
+    """A forked child shares its parent's locks, and would keep a dead parent looking alive."""
+    for file in list(_OPEN):
+        file.close()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_disown)
 
 
 class FileLocks:
@@ -23,7 +36,6 @@ class FileLocks:
     @contextmanager
     def hold(self, name: str, timeout: float) -> Iterator[None]:
         path, deadline = self._path(name), time.monotonic() + timeout
-        holder = os.getpid()
         while True:
             with _open(path) as file:
                 # The last holder may have removed the file between our opening and locking it.
@@ -32,7 +44,7 @@ class FileLocks:
                         yield
                     finally:
                         # A forked child that exits unwinds this too.
-                        if os.getpid() == holder:
+                        if not file.closed:
                             with suppress(OSError):
                                 path.unlink()
                     return
@@ -80,7 +92,8 @@ def device_locks() -> FileLocks:
 def _open(path: Path) -> IO[bytes]:
     try:
         path.parent.mkdir(mode=0o700, exist_ok=True)
-        return path.open("ab")
+        _OPEN.add(file := path.open("ab", buffering=0))
+        return file
     except OSError as error:
         raise StoreError(f"cannot create a lock in {path.parent}: {error.strerror}") from error
 

@@ -55,7 +55,7 @@ class Spool:
         self._core = core
         self.folder = core.store.home / "journal" / name
         self._rows: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
-        self._copied: dict[tuple[Path, str, Mask], tuple[int, Spooled]] = {}
+        self._copied: dict[tuple[Path, int, str, Mask], Spooled] = {}
         # Bound now, because the code under test may patch or fake these later.
         self._encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
         self._getpid, self._process = os.getpid, os.getpid()
@@ -90,14 +90,13 @@ class Spool:
 
     def add_file(self, content: bytes | Path, media_type: str, mask: Mask) -> Spooled:
         """Finished results may all name one file, such as a shared fixture's video."""
-        if self._log or not isinstance(content, Path):
-            return self._core.blobs.spool(content, media_type, mask, self.folder)
-        key = content, media_type, mask
-        changed_at, spooled = self._copied.get(key, (0, None))
-        if not spooled or changed_at != content.stat().st_mtime_ns:
-            spooled = self._core.blobs.spool(content, media_type, mask, self.folder)
-            if spooled[2] > _WORTH_REMEMBERING:
-                self._copied[key] = content.stat().st_mtime_ns, spooled
+        if self._copied and isinstance(content, Path):
+            key = content, content.stat().st_mtime_ns, media_type, mask
+            if key in self._copied:
+                return self._copied[key]
+        spooled = self._core.blobs.spool(content, media_type, mask, self.folder)
+        if spooled[2] > _WORTH_REMEMBERING and isinstance(content, Path) and not self._log:
+            self._copied[content, content.stat().st_mtime_ns, media_type, mask] = spooled
         return spooled
 
     def flush(self) -> None:

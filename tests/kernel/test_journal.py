@@ -366,3 +366,14 @@ def test_a_large_file_that_results_share_is_copied_again_only_if_it_changed(host
 
     tasks = tasks_of(host, host.get(Journal).store(results()).id)
     assert [task.files[0].path.read_bytes()[:1] for task in tasks] == [b"a", b"a", b"c"]
+
+
+def test_a_forked_child_that_outlives_a_kill_does_not_keep_its_task_running(home, open_host):
+    outlive = "if not os.fork(): print(flush=True); sys.stdin.read(); os._exit(0)"
+    script = KILLED.format(last_act=f"        batch.flush()\n        {outlive}")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script, home], **pipes) as killed:
+        killed.stdout.readline()
+        killed.wait()
+        [batch] = open_host().tasks.batches()
+    assert (batch.active, batch.counts) == (False, {"passed": 1, "interrupted": 1, "queued": 1})
