@@ -1,7 +1,6 @@
 """The store's schema. Append a numbered migration for each change; never edit a released one."""
 
 import sqlite3
-from functools import partial
 
 MIGRATIONS = {
     # `tasks` is kept narrow because search scans it; the bulky parts are in `task_details`.
@@ -97,5 +96,9 @@ def migrate(connection: sqlite3.Connection) -> None:
 
     migrations = Migrations("kernel")
     for name, script in MIGRATIONS.items():
-        migrations(name=name)(partial(Database.executescript, sql=script))
+
+        @migrations(name=name)
+        def run(db: Database, script: str = script) -> None:
+            db.executescript(script)
+
     migrations.apply(Database(connection, execute_plugins=False))

@@ -53,6 +53,15 @@ def test_a_store_from_a_newer_release_is_refused_untouched(home):
     assert (home / "artemis.db").read_bytes() == before
 
 
+def test_a_store_of_an_earlier_schema_is_upgraded_with_its_tasks(home, open_host, functions):
+    with Host(home, plugins=[functions]) as host:
+        before = host.tasks.run(functions.case(lambda run: Verdict("failed", "as it was")))
+    with closing(sqlite3.connect(home / "artemis.db")) as db, db:
+        db.execute("drop table loans")
+        db.execute("delete from _sqlite_migrations where name = '0002_loans'")
+    assert open_host().tasks.get(before.id) == before
+
+
 def test_a_home_that_cannot_be_used_is_explained(home, tmp_path):
     home.mkdir()
     (home / "artemis.db").write_text("not a database, but long enough to be looked at" * 10)
