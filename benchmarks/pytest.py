@@ -13,7 +13,7 @@ from artemis_host import Host
 from benchmarks.measure import Result, cpu_seconds, wall_seconds
 from tests.support.pytest_plugin import install
 
-TESTS, STEPS, ROUNDS = 500, 20, 5
+TESTS, STEPS, ROUNDS = 500, 20, 9
 SUITE = f"""
 import contextlib, os, pytest
 {{imports}}

@@ -32,7 +32,7 @@ from pytest_artemis.patches import Patches
 
 T = TypeVar("T")
 
-_FLUSH_SECONDS = 1.0
+_FLUSH_SECONDS = 2.0
 
 
 class Recorder:

@@ -6,6 +6,17 @@ from tests.support.android.bench import adb_server
 from tests.test_manual import blocks
 
 STEPS, DESKTOP = blocks("docs/pytest.md", "python")
+OTHER_VERBS = """
+def test_other_verbs(editor):
+    editor.device("desktop")
+    editor.window("Untitled")
+    editor.set(role="textbox", value=42)
+    editor.double_click(role="textbox")
+    editor.drag({"role": "textbox"}, {"role": "textbox"})
+    editor.expect(role="textbox", value="42", for_=0)
+    editor.right_click(role="textbox")
+    editor.perform({"name": "Close the menu", "press": "Escape"})
+"""
 CASES = """
 settings:
   packages.files.root: ${dir}
@@ -62,9 +73,10 @@ def test_misspelt(files):
 def test_the_manuals_examples_pass_and_the_desktop_is_on_video(project):
     project.host.packages.enable("cua-driver")
     project.write("test_steps.py", STEPS)
-    project.write("test_desktop.py", DESKTOP)
+    project.write("test_desktop.py", DESKTOP + OTHER_VERBS)
     project.pytest("--artemis", "--artemis-record")
-    assert project.batch.counts == {"passed": 3}
+    assert project.batch.counts == {"passed": 4}
+    assert [step.status for step in project.tasks()["test_other_verbs"].steps] == ["done"] * 9
     assert project.tasks()["test_total[3]"].title == "购物车合计 [3]"
     task = project.tasks()["test_typing"]
     assert len(task.steps) == 5
@@ -87,6 +99,11 @@ def test_a_phone_and_a_pass_whose_video_is_missing(project, tmp_path):
             phone.type("你好", into={"id": "note"})
             phone.click("Save")
             phone.expect("Saved 你好", video=True)
+            phone.long_press({"name": "Save"}, role="button")
+            phone.wait("Menu")
+            phone.scroll("down", amount=1)
+            phone.wait(0)
+            phone.screenshot("end")
         """,
     )
     with adb_server(tmp_path) as bench:
@@ -94,7 +111,7 @@ def test_a_phone_and_a_pass_whose_video_is_missing(project, tmp_path):
         output = project.pytest("--artemis", env=env, exit=1)
         assert bench.unplug_all() == []
     [task] = project.tasks().values()
-    assert [step.status for step in task.steps] == ["done"] * 4
+    assert [step.status for step in task.steps] == ["done"] * 9
     assert (task.verdict, "was not recorded" in task.reason) == ("unverified", True)
     assert "the evidence does not back every pass" in output
 

@@ -11,7 +11,7 @@ import asyncio, gc, multiprocessing, os, pathlib, threading, time
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
-import freezegun, pytest
+import freezegun, pytest, time_machine
 
 def record(artemis, text=b"kept", name="step"):
     with artemis.step(name):
@@ -19,6 +19,10 @@ def record(artemis, text=b"kept", name="step"):
 
 def test_frozen_time(artemis):
     with freezegun.freeze_time("2100-01-01"):
+        record(artemis)
+
+def test_time_travel(artemis):
+    with time_machine.travel(4102444800):
         record(artemis)
 
 def test_patched_functions(artemis):
@@ -44,7 +48,7 @@ class TestFakedThroughout:
 
     def test_long_faked(self, artemis):
         record(artemis)
-        time.sleep(1.1)  # So that storing is due before the next test.
+        time.sleep(2.1)  # So that storing is due before the next test.
 
     def test_still_faked(self, artemis):
         record(artemis)
@@ -122,7 +126,7 @@ def test_all_pass_and_the_store_is_whole(ran):
     "name",
     [
         *("frozen_time", "patched_functions", "faked_files", "long_faked", "still_faked"),
-        *("lost_directory", "forked"),
+        *("time_travel", "lost_directory", "forked"),
     ],
 )
 def test_a_step_has_its_file_and_the_real_time(ran, tasks, name):
