@@ -65,6 +65,8 @@ def test_from_an_empty_market_to_an_update_and_back(host, site, page):
     follow(page, "1.0.0")
     press(page, "切换到此版本")
     assert enabled(host) == ["1.0.0"]
+    removal = page.get_by_role("button", name="卸载此版本")
+    assert "卸载后插件将被禁用" in removal.get_attribute("data-confirm")
     press(page, "禁用")
     for button in ("卸载此版本", "卸载"):
         page.locator("#versions").get_by_role("button", name=button, exact=True).click()
