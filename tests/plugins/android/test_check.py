@@ -32,6 +32,7 @@ def test_what_fails_is_told_apart_from_what_could_not_be_tried(artemis, device):
     ("command", "failed", "advice"),
     [
         ("am start", "launch", "opens by hand"),
+        ("screencap", "screenshot", "Wake and unlock"),
         ("uiautomator", "controls", "Appium"),
         ("input text", "typing", "plain English"),
     ],
