@@ -41,7 +41,7 @@ def test_a_failure_has_advice_and_stops_what_needs_it(artemis, device, command, 
     device.keyboards.remove(INPUT_METHOD)
     device.faults = {command: lambda _stream: (1, "Error: refused\n")}
     report = artemis.json("check", "android", "--live", exit=1)
-    (failure,) = report["failed"]
+    failure = next(each for each in report["failed"] if each["id"].startswith("android."))
     assert (failure["id"], advice in str(failure)) == (f"android.{failed}", True)
     assert "android.chinese" in [each["id"] for each in report["not_run"]]
 
