@@ -60,7 +60,8 @@ class TaskQueries:
             if not found or not prefix:
                 raise NotFoundError(f"there is no task or batch '{prefix}'; see `artemis tasks`")
             if len(found) > 1:
-                raise InputError(f"several ids start with '{prefix}'; give more of it")
+                some = " and ".join(row[0] for row in found)
+                raise InputError(f"several ids start with '{prefix}', such as {some}; give more")
             return self.summary(found[0][0]) if found[0][1] else self.batch(found[0][0])
 
     def list(

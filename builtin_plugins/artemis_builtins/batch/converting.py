@@ -16,6 +16,10 @@ from artemis_builtins.batch.remarks import SheetRemark, Translate, Unreadable, e
 from artemis_builtins.batch.writing import fitted
 from artemis_hookspecs import HostAPI
 
+_DITTO = re.compile(
+    r"^(\d+\. )?(同上|同前|same as above|ditto)[。.]?$", re.IGNORECASE | re.MULTILINE
+)
+
 
 @frozen
 class ConvertedCase:
@@ -65,10 +69,13 @@ def convert(
             skipped += groupings[-1].skipped
         else:
             skipped.append(_left_out(grid, _))
-    builder = _Builder(groupings, Layout.of(host), _)
+    builder = _Builder(groupings, layout := Layout.of(host), _)
     cases = [builder.case(grouping, rows) for grouping in groupings for rows in grouping.cases]
     if builder.errors:
         return SheetConversion([], mappings, [], [], builder.errors)
+    if builder.has_originals and not layout.with_original:
+        message = _("gets no columns for the original case; enable task-review first to keep it")
+        builder.warnings.append(SheetRemark("", None, "", "", message))
     return SheetConversion(cases, mappings, skipped, builder.warnings, [])
 
 
@@ -111,6 +118,7 @@ class _Builder:
     def __init__(self, groupings: Sequence[Grouping], layout: Layout, translate: Translate) -> None:
         self.warnings: list[SheetRemark] = []
         self.errors: list[SheetRemark] = []
+        self.has_originals = False
         self._layout, self._translate = layout, translate
         self._written = {each.text(rows[0], "id") for each in groupings for rows in each.cases}
         self._uses: Counter[str] = Counter()
@@ -143,6 +151,9 @@ class _Builder:
                 warn(_("has no steps; complete its prompt before running"), "steps")
         elif not self._layout.with_original and any(parts[each.key] for each in ORIGINAL):
             warn(_("has a prompt, so its original case is left out; enable task-review"), "prompt")
+        if _DITTO.search(prompt):
+            warn(_("says 'same as above'; write it out in the prompt before running"), "steps")
+        self.has_originals |= any(parts[each.key] for each in ORIGINAL)
         if case_id != (written := source.text(first, "id")) and written:
             warn(_("repeats an earlier id, so it became '{id}'").format(id=excerpt(case_id)), "id")
         if not title:

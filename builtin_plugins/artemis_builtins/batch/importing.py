@@ -90,14 +90,13 @@ def check(host: HostAPI, name: str, content: bytes, _: Translate = str) -> Sheet
         return SheetCheck([], [SheetRemark("", None, "", "", message)], [])
     if book.errors:
         return SheetCheck([], book.errors, book.warnings)
-    advice = [
-        SheetRemark("", None, "", "", text) for text in _obstacles(host, book.cases, book.layout, _)
-    ]
+    advice = [SheetRemark("", None, "", "", text) for text in _obstacles(book)]
     return SheetCheck(book.cases, [], [*book.warnings, *advice])
 
 
-def _obstacles(host: HostAPI, cases: Sequence[Case], layout: Layout, _: Translate) -> Iterator[str]:
+def _obstacles(book: "_Book") -> Iterator[str]:
     """What would stop a correct sheet from running on this host today."""
+    host, cases, layout, _ = book.host, book.cases, book.layout, book.translate
     if not cases:
         yield _("has no cases below its header")
     for mode in sorted({case.mode for case in cases} - layout.runnable):
@@ -112,7 +111,7 @@ def _obstacles(host: HostAPI, cases: Sequence[Case], layout: Layout, _: Translat
                 yield _("its prompts need a model; set model.name in Settings, or give --model")
         except ArtemisError as error:
             yield str(error)
-    for package in dict.fromkeys(package for case in cases for package in case.plugins):
+    for package in dict.fromkeys(it for case in cases for it in case.plugins) | book.packages:
         if package not in layout.packages:
             message = _("the package '{package}' is not enabled; enable it before running")
             yield message.format(package=excerpt(package))
@@ -121,7 +120,7 @@ def _obstacles(host: HostAPI, cases: Sequence[Case], layout: Layout, _: Translat
 def _device(text: str) -> str:
     """`Android：AB12` is `android:AB12`; a serial keeps its case."""
     kind, colon, serial = (part.strip() for part in plain(text).partition(":"))
-    if kind.casefold() in ("default", "默认"):
+    if kind.casefold() in ("default", "none", "默认", "无", "-", "/"):
         return ""
     return (kind.casefold() if kind.casefold() in ("android", "desktop") else kind) + colon + serial
 
@@ -159,6 +158,7 @@ class _Book:
         # Other runners may need what only the command line gives later, such as a model.
         runners = (each.value for each in host.collect(hooks.artemis_runners))
         self.script = next((runner for runner in runners if runner.mode == "script"), None)
+        self.packages: dict[str, None] = {}  # Those that scripts call.
         self.cases: list[Case] = []
         self.errors: list[SheetRemark] = []
         self.warnings: list[SheetRemark] = []
@@ -369,7 +369,8 @@ class _Table:
         if self._book.script is None:
             return
         try:
-            self._book.script.prepare(self._book.host, evolve(case, original=None))
+            ready = self._book.script.prepare(self._book.host, evolve(case, original=None))
+            self._book.packages.update(dict.fromkeys(ready.plugins))
         except InputError as error:
             unparsed = all(_UNPARSED.search(problem.message) for problem in error.problems)
             if unparsed and (slip := slip_in(case.prompt)):

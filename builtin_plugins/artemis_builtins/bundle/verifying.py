@@ -5,6 +5,7 @@ import json
 import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
@@ -13,6 +14,7 @@ from attrs import frozen
 from artemis_builtins.bundle.checksums import CHECKSUMS, FORMAT, INDEX, VERSION, checksum_lines
 from artemis_hookspecs import InputError
 
+_NAME_IS_UTF8 = 1 << 11
 _LARGEST_INDEX = 10**9
 # A real index shrinks to about a twentieth.
 _HIGHEST_RATIO = 200
@@ -73,7 +75,8 @@ def _refuse_unbounded(archive: ZipFile, path: Path) -> None:
 def _verify(archive: ZipFile) -> Verification:
     # Some programs list folders. One that holds data is not a folder.
     members = [it for it in archive.infolist() if it.file_size or not it.filename.endswith("/")]
-    entries = {entry.filename: entry for entry in members}
+    names = _from_the_top([_name(entry) for entry in members])
+    entries = dict(zip(names, members, strict=True))
     if INDEX not in entries and CHECKSUMS in entries:
         return Verification(False, 0, None, missing=[INDEX])
     index = _read(archive, entries[INDEX]) if INDEX in entries else b""
@@ -96,9 +99,24 @@ def _verify(archive: ZipFile) -> Verification:
     expected = dict.fromkeys([*listed, INDEX, CHECKSUMS], 1)
     missing = [name for name in expected if name not in entries]
     # A second entry of one name is an addition, which an unpacker may well prefer.
-    added = list(Counter(entry.filename for entry in members) - Counter(expected))
+    added = list(Counter(names) - Counter(expected))
     intact = not (changed or missing or added)
     return Verification(intact, len(expected), digest, changed, missing, added)
+
+
+def _name(entry: ZipInfo) -> str:
+    """Programs that pack it again may not say that a name is UTF-8 or, on Chinese Windows, GBK."""
+    for encoding in () if entry.flag_bits & _NAME_IS_UTF8 else ("utf-8", "gbk"):
+        with suppress(UnicodeError):
+            return entry.filename.encode("cp437").decode(encoding)
+    return entry.filename
+
+
+def _from_the_top(names: list[str]) -> list[str]:
+    """A file manager packs the folder itself, and not only what it holds."""
+    top, slash, _rest = names[0].partition("/") if names else ("", "", "")
+    wrapped = slash and all(name.startswith(f"{top}/") for name in names)
+    return [name.removeprefix(f"{top}/") for name in names] if wrapped else names
 
 
 def _disagreeing(checksums: bytes, listed: Mapping[str, tuple[str, int]], digest: str) -> list[str]:

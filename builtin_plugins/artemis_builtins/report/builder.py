@@ -25,6 +25,7 @@ from artemis_hookspecs import (
     Clock,
     Contribution,
     HostAPI,
+    Image,
     Messages,
     PluginError,
     Report,
@@ -128,9 +129,10 @@ class ReportBuilder:
     def _chapter(self, task: Task, record: TaskRecord, folder: str, words: Wording) -> TaskReport:
         clean = Cleaner(words)
         videos = [self._host.tasks.evidence(segment.evidence_id) for segment in record.segments]
-        evidence = EvidenceBlocks(record, videos, words)
-        own = clean.own([*TaskSections(record, evidence, words)])
         contributed = self._contributed(record, words)
+        shown = {block.path for block in shown_files(contributed) if isinstance(block, Image)}
+        evidence = EvidenceBlocks(record, videos, shown, words)
+        own = clean.own([*TaskSections(record, evidence, words)])
         files = placed_files(folder, evidence, contributed, clean)
         return TaskReport(
             task=clean.task(task),

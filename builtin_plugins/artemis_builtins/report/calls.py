@@ -34,7 +34,8 @@ def call_outcome(call: Call, words: Wording) -> Label:
 
 def call_reply(call: Call, words: Wording) -> str:
     error = call.error and joined(call.error.code, call.error.message)
-    return lines(words.shortened(call.summary, EXCERPT_LENGTH), _sub_actions(call, words), error)
+    summary = "" if call.error and call.summary == call.error.message else call.summary
+    return lines(words.shortened(summary, EXCERPT_LENGTH), _sub_actions(call, words), error)
 
 
 def _sub_actions(call: Call, words: Wording) -> str:

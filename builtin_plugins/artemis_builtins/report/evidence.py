@@ -1,14 +1,16 @@
 """A task's stored files as blocks. Each is checked against its hash before it is shown."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from io import FileIO
+from pathlib import Path
 
 from artemis_builtins.report.wording import Wording, joined
 from artemis_hookspecs import Block, Evidence, FileRef, Image, Missing, TaskRecord, Text
 
 EXCERPT_LENGTH = 1200
 _CHUNK = 1 << 18
+_PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp", "image/tiff")
 _TEXT_TYPES = ("json", "xml", "yaml", "javascript")
 
 
@@ -21,8 +23,12 @@ def files_of(task: TaskRecord) -> Iterator[Evidence]:
 
 
 class EvidenceBlocks:
-    def __init__(self, task: TaskRecord, videos: Iterable[Evidence], words: Wording) -> None:
-        self._words = words
+    """`shown` are the files that plugins' sections draw already."""
+
+    def __init__(
+        self, task: TaskRecord, videos: Iterable[Evidence], shown: Set[Path], words: Wording
+    ) -> None:
+        self._words, self._shown = words, shown
         self.stored = {file.id: file for file in (*files_of(task), *videos)}
         self._faults: dict[str, str] = {}
         self.cited = {reference for check in task.checks for reference in check.evidence}
@@ -48,6 +54,8 @@ class EvidenceBlocks:
         blocks: list[Block] = [FileRef(file.name, file.path, file.sha256, file.id)]
         if file.flaw:
             blocks.append(Text(self._flaw(file), tone="warning"))
+        if file.media_type.startswith(_PICTURE_TYPES) and file.path not in self._shown:
+            blocks.append(self.picture(file))
         if excerpt and (start := excerpt_of(file, self._words)):
             blocks.append(Text(start, "code"))
         return blocks

@@ -229,3 +229,13 @@ def test_a_row_of_totals_is_listed_as_no_case(post, totals):
     assert [case["rows"] for case in result["cases"]] == [[2, 3]]
     (skipped,) = result["skipped"]
     assert (skipped["row"], skipped["message"].partition(":")[0]) == (4, "a row of totals")
+
+
+def test_ditto_marks_and_a_lost_original_case_are_warned_of(host, post):
+    sheet = as_csv(
+        [["编号", "标题", "步骤", "预期"], [1, "甲", "登录", "成功"], [2, "乙", "同上", "成功"]]
+    )
+    ditto, original = post("conversion", sheet)["warnings"]
+    assert (ditto["row"], "enable task-review" in original["message"]) == (3, True)
+    host.packages.enable("task-review")
+    assert post("conversion", sheet)["warnings"] == [ditto]

@@ -242,3 +242,11 @@ def test_a_prompt_is_warned_of_if_it_is_a_script_or_has_no_model(host, post):
     host.settings.save("model.name", "local")
     host.settings.save("model.url", "http://127.0.0.1:9/v1")
     assert post("check", sheet)["warnings"] == [script]
+
+
+def test_a_package_that_only_a_script_names_is_warned_of_too(post):
+    sheet = as_csv([SEVEN, ["A", "t", "- call: note.save", "script", "无"]])
+    result = post("check", sheet)
+    [warning] = result["warnings"]
+    assert "the package 'note' is not enabled" in warning["message"]
+    assert result["cases"][0]["device"] == ""

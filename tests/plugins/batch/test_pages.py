@@ -48,7 +48,7 @@ def test_a_sheet_is_corrected_previewed_and_then_run(host, page, save, reviewing
 
 
 def test_the_mapping_is_shown_and_changed_in_chinese_on_a_phone(
-    browser, address, read, save, tmp_path
+    browser, address, read, save, reviewing, tmp_path
 ):
     rows = [["编号", "标题", "怎么做"], ["一、登录"], ["1", "登录", "提交"]]
     old = save(as_xlsx(rows, 封面=[["第 2 版"]]), "旧表.xlsx")

@@ -4,7 +4,7 @@ import subprocess
 from io import BytesIO
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
-from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_STORED, ZipFile
+from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 import pytest
 from attrs import evolve
@@ -208,3 +208,23 @@ def test_past_a_size_the_word_report_names_pictures_instead_of_holding_them_agai
     for file, count in ((word, 1), (exported(stage, task, "docx"), 2)):
         with ZipFile(file) as package:
             assert sum("/media/" in name for name in package.namelist()) == count
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_a_change_is_named_in_a_bundle_that_a_file_manager_packed_again(
+    stage, verify, tmp_path, encoding
+):
+    class Unmarked(ZipInfo):
+        def _encodeFilenameFlags(self):
+            return self.filename.encode(encoding), self.flag_bits
+
+    def play(run):
+        run.attach(b"a", name="备注.txt", media_type="text/plain")
+
+    path = tmp_path / "again.zip"
+    with ZipFile(exported(stage, stage.run(play), "zip")) as bundle, ZipFile(path, "w") as again:
+        [note] = [name for name in bundle.namelist() if "备注" in name]
+        for name in bundle.namelist():
+            again.writestr(Unmarked(f"资料/{name}"), b"b" if name == note else bundle.read(name))
+    status, result = verify(path)
+    assert (status, faults(result)) == (1, {"changed": [note]})

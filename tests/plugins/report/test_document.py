@@ -419,3 +419,15 @@ def test_added_columns_are_in_the_summary_in_tables_that_fit_a_page(tmp_path):
         faulty.append("text")
         with pytest.raises(PluginError, match=r"plugin 'extra'.*expected a TaskColumn"):
             stage.host.get(Reports).build(batch.id)
+
+
+def test_a_picture_that_was_kept_as_a_file_is_drawn_unless_a_section_draws_it(tmp_path):
+    def play(run):
+        run.attach(picture(), name="diff.png", media_type="image/png", kind="file")
+
+    added = []
+    with staged(tmp_path, contributing(lambda _task: added)) as stage:
+        task = stage.run(play)
+        assert [type(it) for it in sections(stage, task)["files"]] == [FileRef, Image]
+        added.append(Section("diff", "Difference", [Image(task.files[0].path)]))
+        assert [type(it) for it in sections(stage, task)["files"]] == [FileRef]

@@ -32,6 +32,7 @@ function cells(each) {
 onUpload((upload) =>
   ask("check", upload, ({ cases, errors, warnings }) => {
     previewed = upload;
+    form.elements.title.placeholder = upload.filename.replace(/\.\w+$/, "");
     form.querySelector("[role=alert]").hidden = true;
     showRemarks("errors", errors);
     showRemarks("warnings", warnings);
@@ -43,7 +44,7 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   submit(form, async () => {
     const { title, record } = form.elements;
-    const options = { title: title.value };
+    const options = { title: title.value || title.placeholder };
     if (record && record.checked !== record.defaultChecked) options.record = record.checked;
     const batch = await call("POST", address("/api/batches"), { ...previewed, ...options });
     return address(`/batches/${batch.id}`);
