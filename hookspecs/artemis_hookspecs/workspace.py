@@ -28,7 +28,7 @@ class PanelKind:
 
 @frozen
 class FieldKind:
-    """`validate` returns what is wrong with a filled-in value, or None.
+    """`validate` returns what is wrong with a filled-in value, or None. Raising refuses it too.
 
     A field with `options` is drawn as buttons and any other as text. `format` is for reports.
     """

@@ -37,6 +37,8 @@ class DrawnPanel:
 def task_view_parts(host: HostAPI, view: TaskView) -> list[TaskViewPart]:
     kinds = {kind.value.name: kind for kind in host.collect(hooks.artemis_panel_kinds)}
     reviews = Reviews(host)
+    # The keys lead to the first panels and choices, so a review with choices comes first.
+    shown_reviews = sorted(reviews.read(view.task.id), key=_has_no_choice)
     panels = [
         DrawnPanel(
             f"panel-{extension.plugin_id}-{panel.id}",
@@ -44,7 +46,7 @@ def task_view_parts(host: HostAPI, view: TaskView) -> list[TaskViewPart]:
             *_content(host, view, panel, kinds.get(panel.kind)),
             extension if panel.kind == FORM else None,
         )
-        for extension in reviews.read(view.task.id)
+        for extension in shown_reviews
         for panel in extension.workspace.panels
     ]
     if not panels:
@@ -69,6 +71,10 @@ def task_view_parts(host: HostAPI, view: TaskView) -> list[TaskViewPart]:
         TaskViewPart("left", render("panels.html", "left")),
         TaskViewPart("right", render("panels.html", "right")),
     ]
+
+
+def _has_no_choice(review: Review) -> bool:
+    return not any(field.options for field in review.workspace.fields)
 
 
 def _content(

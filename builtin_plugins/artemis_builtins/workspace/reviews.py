@@ -10,11 +10,13 @@ from artemis_hookspecs import (
     Callers,
     Clock,
     CodedConflict,
+    Contribution,
     Exports,
     Field,
     FieldKind,
     HostAPI,
     Manifest,
+    PluginError,
     Records,
     Review,
     ReviewRevision,
@@ -41,9 +43,20 @@ class Reviews:
 
     @cached_property
     def field_kinds(self) -> Mapping[str, FieldKind]:
-        return {
-            kind.value.name: kind.value for kind in self._host.collect(hooks.artemis_field_kinds)
-        }
+        return {name: kind.value for name, kind in self._offered.items()}
+
+    @cached_property
+    def _offered(self) -> Mapping[str, Contribution[FieldKind]]:
+        return {kind.value.name: kind for kind in self._host.collect(hooks.artemis_field_kinds)}
+
+    def formatted(self, field: Field, value: str) -> str:
+        """A value as reports show it."""
+        if not (value and (kind := self._offered.get(field.kind))):
+            return value
+        try:
+            return kind.value.format(field, value)
+        except Exception as error:
+            raise PluginError(kind.plugin, f"formatting '{field.id}' raised {error!r}") from error
 
     def read(self, task_id: str) -> list[Review]:
         return next(self.reviews([task_id]))
@@ -150,7 +163,11 @@ class Reviews:
             return f"has {len(value)} characters; the most is {field.max_length}"
         if field.kind not in self.field_kinds:
             return f"no loaded extension provides the field kind '{field.kind}'"
-        return self.field_kinds[field.kind].validate(field, value)
+        kind = self._offered[field.kind]
+        try:
+            return kind.value.validate(field, value)
+        except Exception as error:  # As a refusal, it lets the reviewer correct the value.
+            return str(PluginError(kind.plugin, f"checking it raised {error!r}"))
 
 
 def _declaration(manifest: Manifest) -> WorkspaceDeclaration:

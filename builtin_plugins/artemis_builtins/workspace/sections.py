@@ -35,7 +35,6 @@ def _reported(reviews: Reviews, extension: Review) -> dict[str, str]:
     uses = Counter(field.label for field in fields)
     facts = {}
     for field in fields:
-        value, kind = extension.values[field.id], reviews.field_kinds.get(field.kind)
         label = field.label if uses[field.label] == 1 else f"{field.label} ({field.id})"
-        facts[label] = kind.format(field, value) if value and kind else value
+        facts[label] = reviews.formatted(field, extension.values[field.id])
     return facts

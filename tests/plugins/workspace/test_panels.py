@@ -5,9 +5,9 @@ import itertools
 import pytest
 from playwright.sync_api import expect
 
-from artemis_hookspecs import Facts, OriginalCase, PanelKind
+from artemis_hookspecs import Facts, FieldKind, OriginalCase, PanelKind
 from tests.support.browser import NARROW, overflows
-from tests.support.console import save_review
+from tests.support.console import save_review, stored_review
 from tests.support.packages import install, manifest, plugin
 
 NOTE = {"id": "note", "label": "Note", "kind": "text", "description": "Anything else"}
@@ -136,3 +136,46 @@ def test_an_extensions_panel_sees_every_step_and_its_fault_stays_in_it(stage, ho
     assert "51 steps" in html
     assert "plugin &#39;kinds&#39;: ZeroDivisionError" in html
     assert "Save review" in html
+
+
+def beside_the_review(host, id, field):
+    content = package("form", id=id, fields=[field])
+    content["workspace"]["panels"][0] |= {"side": "right", "title": id}
+    install(host, content)
+
+
+def test_several_forms_on_one_side_hide_no_field_and_the_keys_stay_with_one(page, host, task):
+    for id in ("earlier", "zlater"):
+        beside_the_review(host, id, NOTE)
+    page.set_viewport_size({"width": 1366, "height": 768})
+    page.goto(f"/tasks/{task.id}")
+    page.keyboard.press("]")
+    expect(toggle(page, "人工评审")).to_have_attribute("aria-expanded", "true")
+    for id in ("earlier", "zlater"):
+        toggle(page, id).click()
+    uncovered = """control => {
+      control.scrollIntoView({block: "nearest"});
+      const {x, y, width, height} = control.getBoundingClientRect();
+      return document.elementFromPoint(x + width / 2, y + height / 2) === control;
+    }"""
+    controls = page.locator(".review-field :is(textarea, .segments > button)").all()
+    assert [each.evaluate(uncovered) for each in controls] == [True] * 8
+    expect(page.locator(".neighbours:visible")).to_have_count(1)
+    page.keyboard.press("e")
+    expect(page.get_by_label("用例执行准确性备注")).to_be_focused()
+
+
+SCORE = FieldKind("score", lambda _field, value: None if int(value) <= 100 else "is over 100")
+
+
+@pytest.mark.parametrize("extensions", [[plugin("scores", artemis_field_kinds=lambda: [SCORE])]])
+def test_a_validator_that_raises_is_named_and_the_value_can_be_corrected(page, host, api, task):
+    beside_the_review(host, "marks", {"id": "score", "label": "得分", "kind": "score"})
+    page.goto(f"/tasks/{task.id}")
+    toggle(page, "marks").click()
+    status = page.locator("#panel-marks-form .review-status")
+    page.get_by_label("得分").fill("八十")
+    expect(status).to_contain_text("not allowed. 得分: plugin 'scores': checking it raised")
+    page.get_by_label("得分").fill("80")
+    expect(status).to_have_text("Saved")
+    assert stored_review(api, task, "marks")["values"] == {"score": "80"}

@@ -39,7 +39,8 @@ export async function request(url, options = {}) {
     response.status === 401
       ? notice.dataset.signedOut
       : `${notice.dataset.refused} ${detail?.message ?? response.statusText}`;
-  throw new RequestError(response.status, detail?.code, message);
+  const error = new RequestError(response.status, detail?.code, message);
+  throw Object.assign(error, { reason: detail?.message ?? message });
 }
 
 export async function call(method, url, body, options = {}) {

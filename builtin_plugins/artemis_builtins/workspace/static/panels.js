@@ -19,6 +19,7 @@ function arrange(wantedSide) {
     const widest = (name) => Math.max(0, ...shown.map((panel) => Number(panel.dataset[name])));
     column.style.setProperty("--preferred", `${widest("preferred")}px`);
     column.style.setProperty("--minimum", `${widest("minimum")}px`);
+    column.classList.toggle("shared", shown.length > 1);
     total += widest("preferred");
   }
   document.getElementById("task").style.setProperty("--sides", `${total}px`);
@@ -27,8 +28,13 @@ function arrange(wantedSide) {
 
 /** Opens the panel that holds an element. */
 export function reveal(element) {
-  open.add(element.closest(".panel").id);
-  arrange(element.closest(".side").dataset.side);
+  const [panel, column] = [element.closest(".panel"), element.closest(".side")];
+  const opening = panel.hidden;
+  open.add(panel.id);
+  arrange(column.dataset.side);
+  if (opening) {
+    column.scrollTop += panel.getBoundingClientRect().top - column.getBoundingClientRect().top;
+  }
 }
 
 for (const toggle of toggles) {

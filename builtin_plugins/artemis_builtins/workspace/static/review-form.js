@@ -39,13 +39,18 @@ export function connect(form) {
     quoted.textContent = theirs || quoted.dataset.empty;
   }
 
+  // The API names a field by its id, which a reviewer has never seen.
+  function withLabels(reason) {
+    const label = (id) => form.querySelector(`[data-field="${id}"] > .name`)?.textContent ?? id;
+    return reason.replace(/(?<=^|; )\w+(?=: )/g, label);
+  }
+
   function draw() {
     form.querySelectorAll("[data-field]").forEach(drawField);
     const failure = review.state === "failed" ? review.error : null;
     const lines = [words[failure?.code] ?? words[review.state]];
-    if (failure && (failure.code === "invalid_value" || !words[failure.code])) {
-      lines.push(failure.message);
-    }
+    if (failure?.code === "invalid_value") lines.push(withLabels(failure.reason));
+    else if (failure && !words[failure.code]) lines.push(failure.message);
     if (status.textContent !== lines.join("\n")) status.textContent = lines.join("\n");
     status.dataset.state = review.state;
     const author = form.querySelector(".review-author");
@@ -77,7 +82,11 @@ export function connect(form) {
   async function saveNow() {
     stopWaiting();
     const saved = review.state === "untouched" || (await review.save());
-    if (!saved) reveal(form);
+    if (!saved) {
+      reveal(form);
+      // In a shared column, the reason for staying may be scrolled out of sight.
+      if (form.closest(".shared")) status.scrollIntoView({ block: "nearest" });
+    }
     return saved;
   }
 

@@ -9,4 +9,7 @@ const choices = document.querySelectorAll(".review .segments > button:not(.retir
 [...choices].slice(0, 9).forEach((choice, index) => {
   choice.ariaKeyShortcuts = index + 1;
 });
-document.querySelector(".review textarea:not([readonly])")?.setAttribute("aria-keyshortcuts", "e");
+// The note belongs with the first choices.
+const NOTE = ".review textarea:not([readonly])";
+const note = choices[0]?.form.querySelector(NOTE) ?? document.querySelector(NOTE);
+note?.setAttribute("aria-keyshortcuts", "e");
