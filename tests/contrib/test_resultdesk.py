@@ -41,5 +41,6 @@ def test_the_readmes_session_under_its_own_name(contrib, artemis, tmp_path):
         for words in ("Result Desk", "结算", "用例执行准确性"):
             assert words in page
         assert "New task" not in page
+        assert "/rerun" not in page + web.get(f"/batches/{task['batch_id']}").text
         assert web.get(f"/api/tasks/{task['id']}/export/docx").content.startswith(b"PK")
         assert web.post("/api/tasks", json={"prompt": "Anything"}).status_code == 409

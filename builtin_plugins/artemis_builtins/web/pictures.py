@@ -29,7 +29,11 @@ def step_pictures(step: Step) -> dict[str, Shot | None]:
     before, after = step.before, step.after
     if not (before or after):
         taken = [
-            item for call in step.calls for item in call.evidence if is_picture(item.media_type)
+            item
+            for call in step.calls
+            for item in call.evidence
+            # A picture that a tool kept as a file, such as a download, is no view of the step.
+            if is_picture(item.media_type) and (item.kind == "image" or call.is_attachment)
         ]
         if not taken:
             return {}

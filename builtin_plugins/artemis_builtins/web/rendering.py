@@ -68,7 +68,7 @@ class Templates:
             menu=self._menu,
             attended=self._host.tasks.attended,
             language_is_free=lambda: self._host.settings.get("language") == "auto",
-            has_runners=bool(self._host.collect(hooks.artemis_runners)),
+            runnable=[each.value.mode for each in self._host.collect(hooks.artemis_runners)],
             product_name=lambda: self._host.settings.get("web.title"),
             file_address=self.files.address,
             block_picture=block_picture,

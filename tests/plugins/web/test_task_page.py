@@ -176,3 +176,13 @@ def test_each_tap_of_a_repeated_one_is_listed_whatever_the_tool_sent(stage, api)
     drawn = api.get(f"/tasks/{stage.run(play).id}").text
     [listed] = re.findall(r'<ol class="sub-actions">(.*?)</ol>', drawn, re.DOTALL)
     assert (listed.count("<li>"), listed.count(" ms<")) == (2, 1)
+
+
+@pytest.mark.parametrize(("kind", "shown"), [("image", True), ("file", False)])
+def test_a_picture_kept_as_a_file_is_not_the_steps_after(stage, api, kind, shown):
+    def play(_run):
+        kept = stage.file(picture(), "a.png", "image/png", kind)
+        stage.call("request", Receipt("completed", attachments=(kept,)))
+
+    drawn = api.get(f"/tasks/{stage.run(play).id}").text
+    assert ("a.png" in drawn, 'class="shots"' in drawn) == (True, shown)

@@ -70,6 +70,7 @@ class ListPages:
             TEMPLATES / "batch.html",
             batch=batch,
             finished=len(finished),
+            modes={task.mode for task in finished},
             reviewed=reviewed,
             first=(waiting or finished)[:1],
             formats=report_formats(self._host),
