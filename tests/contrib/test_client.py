@@ -87,7 +87,8 @@ def test_evidence_is_checked_and_a_damaged_file_replaces_nothing(client, stage, 
 
 
 def test_a_cut_off_batch_never_reads_as_finished(client, stage, code_of):
-    batch, (first, _) = stage.batch(stage.ending("passed"), stage.ending("passed"), ran=1)
+    batch, (first, left) = stage.batch(stage.ending("passed"), stage.ending("passed"), ran=1)
+    assert code_of(client.wait, left.id) == "cut_off"
     with closing(client.follow(batch.id)) as ending:
         assert next(ending).id == first.id
         assert code_of(next, ending) == "cut_off"

@@ -110,19 +110,17 @@ class Client:
                 told.update(task.id for task in ended)
                 earlier = batch.counts
                 yield from ended
-            if batch.active or "running" in batch.counts:
-                continue
-            if batch.unfinished:
-                left = f"{batch.unfinished} of its tasks have not run; continue it in the console"
-                raise ClientError("cut_off", f"nothing is working on batch {batch_id}, and {left}")
-            return
+            if not _goes_on(batch):
+                return
 
     def wait(self, task_id: str, *, timeout: float | None = None) -> TaskRecord:
         """A task, once it has ended."""
         path = _path("tasks", task_id)
         for _ in _polling(f"task {task_id}", timeout):
-            if self._api.ask(Task, "GET", path, query={"limit": 0}).finished:
+            if (task := self._api.ask(Task, "GET", path, query={"limit": 0})).finished:
                 break
+            if task.batch_id:
+                _goes_on(self.batch(task.batch_id))
         return self.task(task_id)
 
     def cancel(self, batch_id: str) -> Batch:
@@ -160,6 +158,16 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _goes_on(batch: Batch) -> bool:
+    """Raises if tasks are left that nothing will run."""
+    if batch.active or "running" in batch.counts:
+        return True
+    if batch.unfinished:
+        left = f"{batch.unfinished} of its tasks have not run; continue it in the console"
+        raise ClientError("cut_off", f"nothing is working on batch {batch.id}, and {left}")
+    return False
 
 
 def _path(collection: str, id: str) -> str:
