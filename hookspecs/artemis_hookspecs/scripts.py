@@ -22,6 +22,8 @@ class Performed:
     reason: str = ""
     check: Check | None = None
     """What an `expect` found, whether or not it was met."""
+    foregone: bool = False
+    """Whether the screen already met that check before the last action."""
     call: Call | None = None
     """The call of a `call` step, even if it did not complete."""
     misfit: bool = False

@@ -44,13 +44,22 @@ def verdict(asked, met, **more):
     )
 
 
-class Player:
-    """Takes these turns in order, and then the last one again. `judge` answers as the judge."""
+def audit(sufficient, reason="so it reads"):
+    return use("audit", finding="sufficient" if sufficient else "insufficient", reason=reason)
 
-    def __init__(self, *turns, judge=None):
-        self._turns, self._judge = list(turns), judge
+
+class Player:
+    """Takes these turns in order, and then the last one again.
+
+    `judge` answers as the judge. `auditor` finds nothing missing unless another is given.
+    """
+
+    def __init__(self, *turns, judge=None, auditor=None):
+        self._turns, self._judge, self._auditor = list(turns), judge, auditor
 
     def __call__(self, asked):
+        if "audit" in asked.tools:
+            return self._auditor(asked) if self._auditor else audit(True)
         if "verdict" in asked.tools:
             return self._judge(asked)
         turn = self._turns.pop(0) if len(self._turns) > 1 else self._turns[0]

@@ -38,8 +38,7 @@ class Actor:
 
     @cached_property
     def _skills(self) -> str:
-        # A device's Skill is about its raw tools, which the verbs use on the model's behalf.
-        return instructions.skills(self._run, without=self._devices.values())
+        return instructions.skills(self._run)
 
     def pursue(self, goal: Goal) -> NoReturn:
         """Take turns until the goal, a budget or the model's conduct raises an ending."""
@@ -140,8 +139,8 @@ class Actor:
             return False
         if request.name == "launch" and self._apps[given["app"]] != course.stage.device:
             course.perform(Move({"device": self._apps[given["app"]]}), label)
-        shrink = self._view.picture.shrink if self._view.picture else 1
-        course.perform(self._moves.action(request.name, given, shrink), label)
+        picture = self._view.picture if self._asker.model().sees_pictures else None
+        course.perform(self._moves.action(request.name, given, picture), label)
         return False
 
     def _call(self, request: ToolRequest) -> Move:

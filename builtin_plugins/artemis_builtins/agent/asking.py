@@ -23,7 +23,7 @@ from artemis_hookspecs import (
     to_plain,
 )
 
-Purpose = Literal["plan", "act", "repair", "judge"]
+Purpose = Literal["plan", "act", "repair", "judge", "audit"]
 
 MAX_SLIPS = 4
 """How many replies in a row may be unusable."""
@@ -79,7 +79,7 @@ class Asker:
 
     def ask(self, question: Question) -> ModelReply:
         """Raises `Slip` if asking again may help, and `Halt` if not."""
-        run, judging = self._run, question.purpose == "judge"
+        run, judging = self._run, question.purpose in ("judge", "audit")
         seconds = self._admit(judging=judging)
         model = self.model(judging=judging)
         if question.shown.picture and not model.sees_pictures:

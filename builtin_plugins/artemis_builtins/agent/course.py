@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from attrs import evolve, field, frozen
@@ -25,7 +25,7 @@ from artemis_hookspecs import (
 )
 
 _HISTORY = 30
-_PASSIVE = {"wait", "expect", "judge", "device"}
+_PASSIVE = {"wait", "expect", "judge", "device", "window", "scroll"}
 
 
 @frozen
@@ -36,6 +36,8 @@ class Move:
     checks: Literal["", "screen", "result"] = ""
     """What it checks, if it is one of the case's expectations."""
     by_position: bool = field(default=False, kw_only=True)
+    source: str = field(default="", kw_only=True)
+    """The device or package on which that check was first made, and has to be made again."""
 
     @property
     def verb(self) -> str:
@@ -50,6 +52,15 @@ class Move:
     def title(self) -> str:
         body = self.step[self.verb]
         return one_line(self.step.get("name") or f"{self.verb} {_in_words(body)}", 200)
+
+
+@frozen
+class Deed:
+    """A step that was tried, as the auditor reads it."""
+
+    what: str
+    result: str
+    is_check: bool
 
 
 def _in_words(body: object) -> str:
@@ -70,14 +81,18 @@ class Course:
         self._checks: list[Check] = []
         self._after_call = False
         self._incomplete: tuple[Move, Performed] | None = None
-        self._unclear = ""
+        self._unclear: set[str] = set()
         self._obstacle = ""
         self.script: list[Move] = []
+        self.deeds: list[Deed] = []
+        self.acted_last = False
+        """Whether an action has come since the last check, and left something to check."""
         self.history: deque[str] = deque(maxlen=_HISTORY)
         self.count = 0
         self.last_action = ""
         self.on_show: Sight | Call | None = None
         self.last_seen: Sight | Call | None = None
+        """What is on show, or was before its window closed."""
         self.remark = ""
         """Why nothing is on show."""
 
@@ -91,6 +106,15 @@ class Course:
         self._settle(None)
         return self._obstacle
 
+    @property
+    def proof(self) -> Sight | Call | None:
+        """What can back a report of a defect. A blank or covered picture cannot."""
+        seen = self.last_seen
+        return None if isinstance(seen, Sight) and seen.flaw else seen
+
+    def amounts_to(self, script: Sequence[Move]) -> bool:
+        return not self.obstacle and self.script == script
+
     def verdict(self, outcome: Judgement, reason: str) -> Verdict:
         return Verdict(outcome, reason, self.checks)
 
@@ -99,16 +123,15 @@ class Course:
 
         `foreseen` is an outcome of its call that the next step expects.
         """
-        if move.action == self._unclear:
+        if move.action in self._unclear:
             raise Slip("that action may have happened already; find out before you repeat it")
-        if move.checks == "result" and not isinstance(self.on_show, Call):
-            raise Slip("no tool result is on show")
         move = self.aimed(move)
         performed = self._on_timeline(move, label + move.title, foreseen)
         self.log(move.title, performed.reason or "ok")
         self.last_action = move.action
         self._after_call |= move.verb == "call"
         self._keep(move, performed)
+        self._account_for(move, performed)
         if performed.check and move.checks:
             self.add_check(performed.check)
         elif move.checks and performed.ending == "failed" and self.last_seen:
@@ -118,7 +141,6 @@ class Course:
     def look(self) -> None:
         with self._run.step("look at the screen"):
             self._observe(fresh=True)
-        self._unclear = ""
 
     def log(self, what: str, result: str) -> None:
         self.count += 1
@@ -137,9 +159,21 @@ class Course:
         self._checks.append(check)
 
     def aimed(self, move: Move) -> Move:
-        """After a call, a case file has to say that a check means the screen."""
-        if move.checks != "screen" or not self._after_call:
+        """A check as it is kept. Raises `Slip` if what it is about is not at hand."""
+        if not move.checks:
             return move
+        if move.checks == "screen":
+            source = self.stage.device
+        elif isinstance(self.on_show, Call):
+            source = self.on_show.package
+        else:
+            raise Slip("no tool result is on show")
+        if move.source not in ("", source):
+            raise Slip(f"that check is about {move.source}, but {source} is in use")
+        move = evolve(move, source=source)
+        if move.checks == "result" or not self._after_call:
+            return move
+        # After a call, a case file has to say that a check means the screen.
         body = move.step[move.verb]
         if isinstance(body, str):
             body = {"claim" if move.verb == "judge" else "text": body}
@@ -172,8 +206,11 @@ class Course:
             self.on_show = self.stage.look(fresh=fresh)
             self.remark = "" if self.on_show else self._open_windows()
         except UnavailableError as error:
-            self.on_show, self.remark = None, f"It cannot be observed: {quoted(str(error))}"
+            self.on_show = self.last_seen = None
+            self.remark = f"It cannot be observed: {quoted(str(error))}"
         self.last_seen = self.on_show or self.last_seen
+        if self.on_show and fresh:
+            self._unclear.clear()
 
     def _open_windows(self) -> str:
         package = self._run.host.get(Scripts).devices()[self.stage.device]
@@ -183,9 +220,9 @@ class Course:
 
     def _keep(self, move: Move, performed: Performed) -> None:
         if performed.unclear:
-            self._unclear = move.action
-        elif move.verb in _PASSIVE or (performed.call and performed.call.effect == "read"):
-            self._unclear = ""
+            self._unclear.add(move.action)
+        elif self._found_out(move, performed):
+            self._unclear.clear()
         self._settle(move)
         if performed.call and performed.call.outcome != "completed":
             self._incomplete = move, performed
@@ -199,6 +236,24 @@ class Course:
                 self._obstacle = N_("a step depends on a secret that is not the case's own")
             if move.verb not in ("call", "wait", "expect", "judge") or move.checks == "screen":
                 self._after_call = False
+
+    def _found_out(self, move: Move, performed: Performed) -> bool:
+        if performed.call:
+            return performed.call.effect == "read"
+        return move.verb in _PASSIVE and isinstance(self.on_show, Sight)
+
+    def _account_for(self, move: Move, performed: Performed) -> None:
+        result = performed.reason or "ok"
+        if move.checks:
+            self.acted_last &= bool(performed.ending)
+            result += "; it held before the last action too" * performed.foregone
+        elif move.verb not in _PASSIVE and not performed.misfit:
+            closed = self.on_show is None and self.last_seen is not None
+            self.acted_last = not closed
+            result += "; no window was left" * closed
+        # A check's name is the acting model's claim about it, and would only mislead.
+        what = f"on {move.source}: {move.action}" if move.checks else quoted(move.step, 10**6)
+        self.deeds.append(Deed(what, result, bool(move.checks)))
 
     def _settle(self, following: Move | None) -> None:
         """A call that did not complete belongs in the script only if that was expected."""

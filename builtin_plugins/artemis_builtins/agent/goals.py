@@ -7,12 +7,13 @@ from attrs import evolve
 
 from artemis_builtins.agent import instructions, tools
 from artemis_builtins.agent.asking import Asker, Halt, Purpose, Slip
+from artemis_builtins.agent.auditing import Auditor
 from artemis_builtins.agent.consulting import case_text, consult
-from artemis_builtins.agent.course import Course, Move
+from artemis_builtins.agent.course import Course, Deed, Move
 from artemis_builtins.agent.judging import ModelJudge
 from artemis_builtins.agent.moves import Moves
 from artemis_builtins.agent.showing import Shown, call_of, cited_ids, one_line
-from artemis_hookspecs import Check, ModelTool, Run, Sight, Source
+from artemis_hookspecs import Check, ModelTool, Run, Source
 
 Arguments = dict[str, Any]
 
@@ -25,9 +26,10 @@ class Goal:
     label = ""
     """What the names of its steps start with."""
 
-    def __init__(self, run: Run, course: Course) -> None:
+    def __init__(self, run: Run, course: Course, auditor: Auditor) -> None:
         self._run, self._course, self._moves = run, course, Moves(course)
-        self._reminded = False
+        self._auditor = auditor
+        self._reminders: set[str] = set()
 
     def tools(self, *, screen: bool, results: bool) -> Iterable[ModelTool]:
         return [*tools.checking(screen=screen, results=results, planned=False), tools.FINISH]
@@ -49,27 +51,34 @@ class Goal:
         return not self._course.perform(move, self.label).ending
 
     def _unchecked(self) -> list[str]:
-        passed = any(check.outcome == "passed" for check in self._course.checks)
-        return [] if passed else ["what the case expects"]
+        if not (checks := self._course.checks):
+            return ["what the case expects"]
+        undecided = [check.description for check in checks if check.outcome != "passed"]
+        return undecided + ["the effect of the last action"] * self._course.acted_last
 
     def _finish(self, outcome: str, reason: str) -> Halt:
         course = self._course
         if outcome == "blocked":
             return Halt("blocked", f"the model could not run the case: {reason}")
         if outcome == "failed":
-            if course.last_seen is None:
-                return Halt("unverified", f"the model saw nothing, but says it failed: {reason}")
-            source, ids = call_of(course.last_seen).source, cited_ids(course.last_seen)
+            if (proof := course.proof) is None:
+                return Halt("unverified", f"the model has no evidence, but says failed: {reason}")
+            source, ids = call_of(proof).source, cited_ids(proof)
             course.report(Check(reason, "failed", source, ids, "the model's own account"))
             return Halt("failed", reason)
-        if (unchecked := self._unchecked()) and not self._reminded:
-            self._reminded = True
-            raise Slip(f"saying so is not a pass; check first: {'; '.join(unchecked)}")
-        if not unchecked:
-            return Halt("passed", "")
-        return Halt(
-            "unverified", f"the model says passed, but never showed: {'; '.join(unchecked)}"
-        )
+        if unchecked := "; ".join(self._unchecked()):
+            self._remind("unchecked", f"saying so is not a pass; check first: {unchecked}")
+            return Halt("unverified", f"the model says passed, but never showed: {unchecked}")
+        if gap := self._auditor.gap():
+            self._remind("gap", gap)
+            return Halt("unverified", gap)
+        return Halt("passed", "")
+
+    def _remind(self, kind: str, reminder: str) -> None:
+        """The model gets one chance to make up for each kind of lack."""
+        if kind not in self._reminders:
+            self._reminders.add(kind)
+            raise Slip(reminder)
 
 
 class Plan(Goal):
@@ -77,8 +86,10 @@ class Plan(Goal):
 
     instructions = instructions.PRO
 
-    def __init__(self, run: Run, course: Course, asker: Asker, judge: ModelJudge) -> None:
-        super().__init__(run, course)
+    def __init__(
+        self, run: Run, course: Course, auditor: Auditor, asker: Asker, judge: ModelJudge
+    ) -> None:
+        super().__init__(run, course, auditor)
         self._judge = judge
         question = Shown(case_text(run.case))
         plan = consult(asker, "plan", instructions.PLAN, tools.PLAN, lambda: question)
@@ -109,7 +120,8 @@ class Plan(Goal):
 
     def _confirm(self, exact: Move) -> bool:
         course, claim = self._course, exact.step["name"]
-        assert course.last_seen
+        if course.last_seen is None:
+            return False
         with self._run.step(one_line(f"judge {claim}", 200)) as step:
             check, suffices = self._judge.examine(claim, course.last_seen, exact.action)
             if check.outcome != "passed":
@@ -117,7 +129,8 @@ class Plan(Goal):
         course.log(f"judge {claim}", "ok" if check.outcome == "passed" else check.detail)
         course.add_check(evolve(check, step_id=step.id))
         if check.outcome == "passed" and not suffices:
-            course.script.append(course.aimed(Move({"judge": claim}, exact.checks)))
+            course.script.append(judged := course.aimed(Move({"judge": claim}, exact.checks)))
+            course.deeds.append(Deed(judged.action, "ok", is_check=True))
         return check.outcome == "passed"
 
     def _unchecked(self) -> list[str]:
@@ -144,22 +157,21 @@ class Exploration(Goal):
         if tool == "finish":
             raise Halt("unverified", one_line(given["reason"], 600))
         course, title = self._course, one_line(given["title"], 200)
-        if course.last_seen is None:
-            raise Slip("a finding needs evidence; `launch` or `look` first")
+        if (proof := course.proof) is None:
+            raise Slip("a finding needs a result or a sound picture; `launch` or `look` first")
         if any(check.description == title for check in course.checks):
             raise Slip("that finding is on record already")
         with self._run.step(f"finding: {title}") as step:
             pass
         course.log(f"finding: {title}", "recorded")
-        ids = cited_ids(course.last_seen)
+        ids = cited_ids(proof)
         expected, actual = (one_line(given[key], 1000) for key in ("expected", "actual"))
-        of_screen = isinstance(course.last_seen, Sight)
-        test = course.aimed(Move({"judge": expected}, "screen" if of_screen else "result"))
+        test = self._moves.check("judge", expected, {})
         course.report(
             Check(
                 title,
                 "failed" if given["severity"] == "defect" else "unverified",
-                call_of(course.last_seen).source,
+                call_of(proof).source,
                 ids,
                 f"expected: {expected}; saw: {actual}",
                 step.id,
@@ -171,6 +183,6 @@ class Exploration(Goal):
             evidence=ids[-1],
             obstacle=course.obstacle,
             route=[move.title for move in course.script],
-            steps=[move.step for move in (*course.script, test)],
+            steps=[move.step for move in (*course.script, course.aimed(test))],
         )
         return True

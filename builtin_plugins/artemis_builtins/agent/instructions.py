@@ -1,8 +1,6 @@
 """What each role is told. Only these words, the case and its Skills carry authority."""
 
-from collections.abc import Collection
-
-from artemis_hookspecs import Run
+from artemis_hookspecs import Run, Scripts
 
 _MAX_SKILL = 20_000
 
@@ -58,9 +56,21 @@ take nothing on trust. Call `verdict`, citing the evidence id. Answer cannot_tel
 does not decide it, or is not from the device or tool that the claim is about.
 {_DATA}"""
 
+AUDIT = f"""\
+You audit a software test that someone else ran and wants to pass. Call `audit`. It is sufficient \
+only if the steps carry out the case, without leaving out or working around any part of it, and \
+each result that the case expects has a check that was made at the right moment and would fail if \
+that result were wrong. If the case names no result, a check of its effect is enough. `expect` is \
+exact, but its `text` is found anywhere, also inside a longer text and in what was just typed. \
+`judge` was decided by a model that saw the screen or result. A check that held before the last \
+action shows nothing about that action, except that it changed nothing.
+{_DATA}"""
 
-def skills(run: Run, without: Collection[str]) -> str:
+
+def skills(run: Run) -> str:
     """The Skills of the pinned packages, to follow the instructions."""
+    # A device's Skill is about its raw tools, which the verbs use on the model's behalf.
+    without = run.host.get(Scripts).devices().values()
     texts = []
     for package in run.packages.values():
         for skill in () if package.id in without else package.manifest.skills:

@@ -7,7 +7,7 @@ from typing import Any
 
 from artemis_builtins.agent.asking import Slip
 from artemis_builtins.agent.course import Course, Move
-from artemis_builtins.agent.showing import one_line
+from artemis_builtins.agent.showing import Picture, one_line
 from artemis_hookspecs import Call, Run, Sight
 
 Arguments = dict[str, Any]
@@ -26,11 +26,11 @@ class Moves:
     def __init__(self, course: Course) -> None:
         self._course = course
 
-    def action(self, tool: str, given: Arguments, shrink: int) -> Move:
+    def action(self, tool: str, given: Arguments, picture: Picture | None) -> Move:
         intent = one_line(given.pop("intent", ""), 120)
         name = {"name": intent} if intent else {}
         if tool == "click_at":
-            return Move(self._click_at(given, shrink) | name, by_position=True)
+            return Move(self._click_at(given, picture) | name, by_position=True)
         verb = given.pop("how", tool)
         return Move({verb: self._body(tool, given), **name})
 
@@ -75,10 +75,12 @@ class Moves:
         (value,) = given.values()
         return value
 
-    def _click_at(self, given: Arguments, shrink: int) -> Arguments:
+    def _click_at(self, given: Arguments, picture: Picture | None) -> Arguments:
         call = self._sight().call
+        if picture is None:
+            raise Slip("no picture is on show, so no pixel can be aimed at")
         address = {key: call.data["window"][key] for key in ("pid", "window_id")}
-        point = {axis: given[axis] * shrink for axis in "xy"}
+        point = {axis: given[axis] * picture.shrink for axis in "xy"}
         arguments = {**address, "capture_id": call.data["capture_id"], **point}
         return {"call": f"{call.package}.click_at", "with": arguments}
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from artemis_builtins.agent import instructions, tools
 from artemis_builtins.agent.actor import Actor
 from artemis_builtins.agent.asking import Halt, Purpose, Slip
+from artemis_builtins.agent.auditing import Auditor
 from artemis_builtins.agent.course import Course, Move
 from artemis_builtins.agent.goals import Arguments, Goal
 from artemis_builtins.agent.guidance import Inbox
@@ -27,8 +28,10 @@ class Repair(Goal):
     instructions = instructions.REPAIR
     label = "repair: "
 
-    def __init__(self, run: Run, course: Course, script: Sequence[Move], at: int, why: str) -> None:
-        super().__init__(run, course)
+    def __init__(
+        self, run: Run, course: Course, auditor: Auditor, script: Sequence[Move], at: int, why: str
+    ) -> None:
+        super().__init__(run, course, auditor)
         self._script, self._at, self._why = script, at, why
         ahead = (index for index in range(at, len(script)) if script[index].checks)
         self._furthest = next(ahead, len(script))
@@ -58,10 +61,16 @@ class Repair(Goal):
             raise Resumed(given["step"] - 1)
         if tool == "finish" and given["outcome"] == "passed":
             raise Slip("only the script's checks can pass the case; `resume` it")
+        saved = {name for move in self._course.script for name in move.step.get("save", ())}
+        saved -= set(self._script[self._at].step.get("save", ()))
+        if tool == "remember" and given["name"] in saved:
+            raise Slip("that value is kept already; replacing it would change the script's checks")
         return super().use(tool, given)
 
 
-def replay(run: Run, course: Course, script: Sequence[Move], actor: Actor, inbox: Inbox) -> Halt:
+def replay(
+    run: Run, course: Course, script: Sequence[Move], actor: Actor, auditor: Auditor, inbox: Inbox
+) -> Halt:
     at = 0
     while at < len(script):
         following = script[at + 1] if at + 1 < len(script) else None
@@ -73,12 +82,14 @@ def replay(run: Run, course: Course, script: Sequence[Move], actor: Actor, inbox
             continue
         run.note("agent.repair", step=at + 1, title=script[at].title, why=why)
         try:
-            actor.pursue(Repair(run, course, script, at, why))
+            actor.pursue(Repair(run, course, auditor, script, at, why))
         except Resumed as resumed:
             at = resumed.position
             course.log(f"resume at step {at + 1}", "ok")
             run.note("agent.resumed", step=at + 1)
-    return Halt("passed", "")
+    # The checks are the same, but they may hold with no thanks to what the repair did or skipped.
+    gap = "" if course.amounts_to(script) else auditor.gap()
+    return Halt("unverified", f"after a repair, {gap}") if gap else Halt("passed", "")
 
 
 def _try(course: Course, move: Move, following: Move | None) -> str:

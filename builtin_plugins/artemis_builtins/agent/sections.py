@@ -29,6 +29,7 @@ _PURPOSES = {
     "act": N_("Acting"),
     "repair": N_("Repairing"),
     "judge": N_("Judging"),
+    "audit": N_("Auditing the checks"),
 }
 _SEVERITIES = {"defect": N_("Defect"), "concern": N_("Concern")}
 

@@ -6,7 +6,7 @@ from typing import Any
 from attrs import evolve
 
 from artemis_builtins.agent.guidance import give, given
-from artemis_builtins.agent.keeping import kept_with
+from artemis_builtins.agent.keeping import kept_with, overruled
 from artemis_builtins.agent.modes import MODES
 from artemis_hookspecs import Case, ConflictError, Guidance, HostAPI, Scripts, TaskRecord
 
@@ -30,10 +30,13 @@ class PromptService:
             if not (cases := self._reproductions(task)):
                 raise ConflictError(f"{refusal}: it has no finding that a script can reproduce")
             return cases
-        script = kept_with(self._host, task.id)
-        if script is None or (task.verdict, task.conclusion) != ("passed", "passed"):
+        if (task.verdict, task.conclusion) != ("passed", "passed"):
             standing = task.verdict if task.conclusion == "passed" else task.conclusion
             raise ConflictError(f"{refusal}: it is {standing or task.status}, not passed")
+        if (script := kept_with(self._host, task.id)) is None:
+            raise ConflictError(f"{refusal}: none is kept with it; run the case again")
+        if other := overruled(self._host, task.case_id, script):
+            raise ConflictError(f"{refusal}: a person overruled its checks in task {other.id}")
         if script.obstacle:
             raise ConflictError(f"{refusal}: {script.obstacle}")
         return [self._scripted(task.case, [move.step for move in script.moves])]

@@ -14,6 +14,8 @@ from PIL import Image
 from artemis_hookspecs import Call, Evidence, ModelPicture, SeenControl, Sight
 
 _LONG_EDGE = 1568
+# Anthropic takes 5 MB of base64, which a screen full of photographs exceeds as a PNG.
+_MOST_BYTES = 3_000_000
 _LONGEST_TEXT = 1000
 _ROOM_OUT_OF_VIEW = 600
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
@@ -147,7 +149,7 @@ def _picture(file: Evidence) -> Picture | None:
     try:
         with Image.open(file.path) as image:
             shrink = -(-max(image.size) // _LONG_EDGE)
-            if shrink == 1 and image.format in ("PNG", "JPEG"):
+            if shrink == 1 and file.size <= _MOST_BYTES and image.format in ("PNG", "JPEG"):
                 content = ModelPicture(file.path.read_bytes(), Image.MIME[image.format])
                 return Picture(file.id, content)
             image.convert("RGB").reduce(shrink).save(data := io.BytesIO(), "JPEG", quality=85)

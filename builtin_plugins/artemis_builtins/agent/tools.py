@@ -47,6 +47,13 @@ VERDICT = _tool(
     evidence=_about(_TEXT, "The evidence id"),
     exact_check_suffices=_about(_FLAG, "Would the exact check fail whenever the claim is false?"),
 )
+AUDIT_RESULT = _tool(
+    "audit",
+    "Give the result of your audit.",
+    *("reason", "finding"),
+    reason=_about(_TEXT, "What is missing; if nothing, which check covers each expected result"),
+    finding=_one_of("sufficient", "insufficient"),
+)
 RESUME = _tool("resume", "Let the script go on from this step.", "step", step=_NUMBER)
 FINISH = _tool(
     "finish",

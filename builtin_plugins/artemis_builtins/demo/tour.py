@@ -1,9 +1,10 @@
 """Runs the sample's cases in a home of their own, writes the reports and shows them."""
 
 import os
+import re
 import shlex
+import subprocess
 import sys
-import webbrowser
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -29,6 +30,12 @@ from artemis_hookspecs import (
 
 CASE_FILE = Path(__file__).with_name("sample") / "cases.yaml"
 BUGGY_CASE, WRONG_TOTAL = "SHOP-3", "¥228.00"
+# What a browser needs to find the user's session. Keys and a case's secrets are not among it.
+_FOR_BROWSER = re.compile(
+    r"BROWSER|HOME|USER|LOGNAME|PATH|TZ|TMPDIR|LANG|LANGUAGE|LC_\w+|(WAYLAND_)?DISPLAY|XAUTHORITY"
+    r"|DBUS_SESSION_BUS_ADDRESS|XDG_\w+|XMODIFIERS|(GTK|QT)_IM_MODULE|WSL_\w+|(?i:\w+_proxy)"
+    r"|(LOCAL)?APPDATA|COMSPEC|PATHEXT|PROGRAM\S+|SYSTEM(DRIVE|ROOT)|TE?MP|USERPROFILE|WINDIR"
+)
 
 
 def run(invocation: Invocation) -> int:
@@ -132,12 +139,18 @@ def _write_reports(host: HostAPI, batch: Batch, folder: Path) -> list[Path]:
     return [*reports, exports.batch(batch.id, "html", to=folder / "html") / "index.html"]
 
 
+def _open_in_browser(link: str) -> None:
+    env = {name: value for name, value in os.environ.items() if _FOR_BROWSER.fullmatch(name)}
+    opener = [sys.executable, "-I", "-m", "webbrowser", link]
+    subprocess.run(opener, env=env, stdout=subprocess.DEVNULL, start_new_session=True)
+
+
 def _serve(invocation: Invocation, host: HostAPI, batch: Batch) -> None:
     def ready(link: str) -> None:
         invocation.note(f"\nThe console is at {link}\nPress Ctrl-C to stop it.")
         # With no display, `webbrowser` would fill this terminal with a text browser.
         if sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}:
-            Thread(target=webbrowser.open, args=[link], daemon=True).start()
+            Thread(target=_open_in_browser, args=[link], daemon=True).start()
 
     with suppress(KeyboardInterrupt):
         host.get(WebApp).serve(0, ready, f"/batches/{batch.id}")

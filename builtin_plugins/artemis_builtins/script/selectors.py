@@ -182,12 +182,23 @@ def selector_for(seen: Observation, control: Control, *, by_words: bool = True) 
         selector["id"] = control.id
     found = find_all(seen, selector)
     if len(found) > 1 and control in found:
-        for around in (each for each in control.ancestors() if each.name):
-            narrowed = {**selector, "within": {"role": around.role, "name": normal(around.name)}}
-            if find_all(seen, narrowed) == [control]:
+        for container in _containers(seen, control):
+            if find_all(seen, narrowed := {**selector, "within": container}) == [control]:
                 return narrowed
         selector["index"] = found.index(control) + 1
     return selector
+
+
+def _containers(seen: Observation, control: Control) -> Iterator[Selector]:
+    """Ways to say where a control is. A row goes by its words, which move with it."""
+    for around in control.ancestors():
+        if around.name:
+            yield {"role": around.role, "name": normal(around.name)}
+        elif around.role in ("row", "listitem"):
+            others = (each for each in seen.controls if each is not control)
+            words = (normal(each.text) for each in others if around in each.ancestors())
+            for text in list(dict.fromkeys(filter(None, words)))[:_LISTED]:
+                yield {"role": around.role, "text": text[:40].strip()}
 
 
 def as_yaml(selector: Selector) -> str:

@@ -48,6 +48,7 @@ class Stage:
         self._position = Position(kind_of(run.case.device))
         self._saved: dict[str, Any] = {}
         self._check: Check | None = None
+        self._foregone = False
         self._number = 0
         self._screens = {
             device: Screen(run, package, takes_front=device == "android")
@@ -88,7 +89,7 @@ class Stage:
 
     def _attempt(self, step: Step, step_id: str, following: Step | None = None) -> Performed:
         self._number += 1
-        self._check, ending = None, None
+        self._check, self._foregone, ending = None, False, None
         try:
             self._perform(step, following, step_id)
         except Ended as ended:
@@ -99,6 +100,7 @@ class Stage:
             ending=ending.outcome if ending else None,
             reason=ending.reason if ending else "",
             check=self._check,
+            foregone=self._foregone,
             call=self._last_call if step.verb == "call" else None,
             misfit=isinstance(ending, Misfit),
             unclear=bool(ending and ending.unclear),
@@ -153,6 +155,7 @@ class Stage:
             step_id,
             _video(step, screen.input_at or call.started_at, call),
         )
+        self._foregone = sighting.foregone
         self._record(check)
         for name, part in step.save.items():
             if (value := getattr(sighting.control, part)) is None:

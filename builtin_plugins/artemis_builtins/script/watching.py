@@ -17,6 +17,7 @@ class Sighting:
     seen: Observation
     control: Control | None = None
     unmet: Unmet | None = None
+    foregone: bool = False
 
 
 def watch(screen: Screen, condition: Condition, timeout: float, settle: float) -> Sighting:
@@ -41,10 +42,10 @@ def watch(screen: Screen, condition: Condition, timeout: float, settle: float) -
             held_since = None
             continue
         if not must_last:
-            return Sighting(seen, control)
+            return Sighting(seen, control, foregone=unchanged)
         run = list(takewhile(lambda each: holds(condition, each), reversed(screen.since_input)))
         if held_since is None or len(run) == 1:
             held_since = run[-1].call.ended_at or run[-1].call.started_at
         lasted = (seen.call.started_at - held_since).total_seconds() >= must_last
         if lasted and (late or not negative or seen.content == run[1].content):
-            return Sighting(seen, control)
+            return Sighting(seen, control, foregone=unchanged)

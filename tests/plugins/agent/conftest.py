@@ -28,13 +28,13 @@ class Shop:
     def case(self, prompt="Pay, and see a total of 42", **options):
         return Case("PAY", "Paying", prompt, **{"apps": {"shop": ["shop"]}} | options)
 
-    def play(self, *turns, judge=None):
+    def play(self, *turns, **roles):
         self.open()
         self.model.asked.clear()
-        self.model.decide = Player(*turns or ["I was not to be asked."], judge=judge)
+        self.model.decide = Player(*turns or ["I was not to be asked."], **roles)
 
-    def run(self, *turns, judge=None, **options):
-        self.play(*turns, judge=judge)
+    def run(self, *turns, judge=None, auditor=None, **options):
+        self.play(*turns, judge=judge, auditor=auditor)
         return self.host.tasks.run(self.case(**options))
 
     @property

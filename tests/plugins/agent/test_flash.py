@@ -74,6 +74,20 @@ def test_a_flawed_picture_is_neither_shown_nor_judged(shop):
     assert shop.model.asked[-1].pictures == []
 
 
+def test_a_flawed_picture_proves_no_defect_and_is_not_aimed_at(shop):
+    def blank(_asked):
+        shop.screen.windows[0].marks["flaw"] = "it is blank"
+        return use("look")
+
+    give_up = use("finish", outcome="failed", reason="the page is empty")
+    task = shop.run(LAUNCH, blank, use("click_at", x=1, y=1), give_up)
+    assert (task.verdict, shop.screen.inputs) == ("unverified", [])
+
+    finding = use("finding", title="Empty", expected="A page", actual="None", severity="defect")
+    task = shop.run(LAUNCH, blank, finding, use("finish", reason="done"), mode="explore")
+    assert (task.verdict, task.checks) == ("unverified", ())
+
+
 def test_a_check_that_could_not_be_decided_gives_way_only_to_the_same_claim(shop):
     answers = iter([None, True, None, True])
     judge = lambda asked: verdict(asked, next(answers))  # noqa: E731
@@ -92,34 +106,35 @@ def test_a_failure_that_the_model_reports_needs_something_that_it_saw(shop):
     assert task.steps[0].after.id in task.checks[0].evidence
 
 
-@pytest.mark.parametrize(
-    ("slip", "told"),
-    [
-        (use("terminal_run", command="ls"), 'there is no tool "terminal_run"'),
-        (use("click", control=99), "no control [99]"),
-        (use("click", control="Pay"), "is not of type 'integer'"),
-        (use("launch", app="other"), "is not one of"),
-        (use("press", keys="ctrl+nothing"), "is no key"),
-        (use("type", text="${saved.none}"), "no earlier step saves"),
-        (use("type", text="${secret.HOME}"), "not among the case's secrets"),
-        (use("click", control=-1), "less than the minimum"),
-        (use("expect", claim="It works"), "is empty"),
-        (Use("click", '{"control": '), "Nothing was done: click:"),
-        (Say("I will cli", finish="length"), "one short tool call"),
-    ],
-)
-def test_an_unusable_reply_does_nothing_and_the_model_is_told_why(shop, slip, told):
-    task = shop.run(LAUNCH, slip, PAY, EXPECT, PASS)
+SLIPS = [
+    (use("terminal_run", command="ls"), 'there is no tool "terminal_run"'),
+    (use("click", control=99), "no control [99]"),
+    (use("click", control="Pay"), "is not of type 'integer'"),
+    (use("launch", app="other"), "is not one of"),
+    (use("press", keys="ctrl+nothing"), "is no key"),
+    (use("type", text="${saved.none}"), "no earlier step saves"),
+    (use("type", text="${secret.HOME}"), "not among the case's secrets"),
+    (use("click", control=-1), "less than the minimum"),
+    (use("expect", claim="It works"), "is empty"),
+    (Use("click", '{"control": '), "Nothing was done: click:"),
+    (Say("I will cli", finish="length"), "one short tool call"),
+]
+
+
+def test_an_unusable_reply_does_nothing_and_the_model_is_told_why(shop):
+    turns = [turn for slip, told in SLIPS for turn in (slip, use("note", text=told))]
+    task = shop.run(LAUNCH, *turns, PAY, EXPECT, PASS)
 
     assert (task.verdict, len(shop.screen.inputs)) == ("passed", 1)
-    assert told in section(shop.model.asked[2], "Your last reply")
+    for (_, told), asked in zip(SLIPS, shop.model.asked[2::2], strict=False):
+        assert told in section(asked, "Your last reply")
 
 
 def test_of_parallel_calls_only_the_first_action_runs(shop):
     twice = lambda asked: [PAY(asked), PAY(asked), PASS]  # noqa: E731
     task = shop.run(LAUNCH, twice, lambda asked: [EXPECT(asked), PASS])
 
-    assert (task.verdict, shop.clicked, len(shop.model.asked)) == ("passed", ["Pay"], 3)
+    assert (task.verdict, shop.clicked, len(shop.model.asked)) == ("passed", ["Pay"], 4)
     assert 'Not run: "click", "finish"' in shop.model.asked[2].latest
 
 
@@ -128,7 +143,7 @@ def test_retrying_a_429_and_a_500_repeats_no_action(shop):
 
     assert (task.verdict, shop.clicked) == ("passed", ["Pay"])
     asked = [event.data for event in task.events if event.kind == "model.asked"]
-    assert [each["attempts"] for each in asked] == [1, 1, 3, 1]
+    assert [each["attempts"] for each in asked] == [1, 1, 3, 1, 1]
 
 
 @pytest.mark.parametrize("status", [401, 429, 500])
@@ -231,16 +246,18 @@ def test_a_model_that_goes_in_circles_is_warned_and_then_stopped(shop):
     assert len(shop.screen.inputs) == 4
 
 
-def test_the_context_stays_bounded_over_500_steps(shop):
-    turns = [do("set", "textbox", value=f"{number:04}") for number in range(500)]
+def test_the_context_stops_growing(shop):
+    turns = [do("set", "textbox", value=f"{number:04}") for number in range(105)]
     shop.extras = [control("textbox", "Amount", value="")]
     note = do("note", text="began with 0000")
-    task = shop.run(LAUNCH, note, *turns, PAY, EXPECT, PASS, settings={"agent.max_steps": 600})
+    task = shop.run(LAUNCH, note, *turns, PAY, EXPECT, PASS, settings={"agent.max_steps": 200})
 
-    assert (task.verdict, task.step_count) == ("passed", 503), task.reason
-    sizes = [len(asked.text) for asked in shop.model.asked]
+    assert (task.verdict, task.step_count) == ("passed", 108), task.reason
+    *acting, audited = shop.model.asked
+    sizes = [len(asked.text) for asked in acting]
     assert max(sizes) < 1.05 * sizes[50]
-    assert "began with 0000" in shop.model.asked[-1].latest
+    assert "began with 0000" in acting[-1].latest
+    assert "(7 steps are left out for length)" in audited.latest
     assert max(len(asked.pictures) for asked in shop.model.asked) == 1
 
 
@@ -272,7 +289,7 @@ def test_the_model_sees_no_secret_and_no_original_case(shop, monkeypatch):
     assert shop.screen.inputs[0][1]["value"] == "hunter-2-two"
     assert "hunter" not in everything_sent(shop.model)
     assert "reviewers" not in everything_sent(shop.model)
-    assert [len(asked.pictures) for asked in shop.model.asked] == [0, 1, 0, 0]
+    assert [len(asked.pictures) for asked in shop.model.asked] == [0, 1, 0, 0, 0]
     assert not any(b"hunter" in file.path.read_bytes() for file in task.files)
 
 

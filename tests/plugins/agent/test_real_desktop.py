@@ -13,7 +13,7 @@ from tests.support.android.live import APPS
 from tests.support.desktop import EDITOR, browser
 from tests.support.in_process import command  # noqa: F401
 from tests.support.scripted_model import use
-from tests.support.scripted_tester import PASS, Player, do, number_of, section, verdict
+from tests.support.scripted_tester import PASS, Player, audit, do, number_of, section, verdict
 
 MANUAL = (Path(__file__).parents[3] / "docs/prompts.md").read_text(encoding="utf-8")
 SHOP = """<!doctype html><meta charset="utf-8"><title>Shop</title>
@@ -58,6 +58,8 @@ def shopper(asked):
     screen, script = section(asked, "Screen"), section(asked, "Script")
     if "plan" in asked.tools:
         return use("plan", steps=["Pay"], expectations=["The total is 42 yuan"])
+    if "audit" in asked.tools:
+        return audit("Total: 42 yuan" in section(asked, "What was done"))
     if "verdict" in asked.tools:
         return verdict(asked, "Total: 42 yuan" in screen, exact_check_suffices=True)
     if "Not observed yet" in screen:
@@ -105,7 +107,7 @@ def test_the_manuals_case_passes_is_replayed_and_compiles(
         latest = "".join(task.id for task in host.tasks.list(limit=1))
         printed.append(command(*shlex.split(line.replace("TASK", latest), comments=True)[1:]))
 
-    assert len(model.asked) == 4
+    assert len(model.asked) == 5
     second, first = host.tasks.list()
     assert second.reason == f"replayed: the script of task {first.id}"
     assert (tmp_path / "edit.yaml").read_text(encoding="utf-8") == compiled
@@ -160,7 +162,7 @@ def test_a_prompt_that_names_nothing_starts_on_what_the_phone_shows(host, model,
     model.decide = Player(do("expect", '"Home screen"', claim="It is at home"), PASS)
     first, second = (host.tasks.run(Case("HOME", "Home", "See the home screen.")) for _ in "12")
 
-    assert (first.verdict, second.verdict, len(model.asked)) == ("passed", "passed", 2)
+    assert (first.verdict, second.verdict, len(model.asked)) == ("passed", "passed", 3)
     assert second.checks[0].source.kind == "android"
 
 

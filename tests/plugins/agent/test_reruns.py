@@ -115,23 +115,70 @@ def test_a_remembered_value_is_read_afresh(shop):
     assert shop.screen.inputs[0][1]["value"] == "Code 222"
 
 
-@pytest.mark.parametrize(
-    "change", [{"prompt": "Pay, and see 42"}, {"settings": {"agent.replay": False}}]
-)
-def test_a_changed_prompt_or_the_setting_drops_the_script(shop, change):
+def test_a_repair_cannot_replace_a_value_that_a_check_compares_with(shop):
+    shop.extras = [control("text", "Code 111", id="code")]
+    same = do("expect", claim="The code stays", text="${saved.code}")
+    shop.run(LAUNCH, do("remember", "Code 111", name="code"), PAY, same, PASS)
+    shop.button = "Buy"
+
+    def lose_the_code(asked):
+        shop.extras = []
+        return RENAMED(asked)
+
+    task = shop.run(lose_the_code, do("remember", "Total", name="code"), do("resume", step=4))
+    assert (task.verdict, "Code 111" in task.reason) == ("failed", True)
+
+
+def test_a_row_is_found_by_its_words_after_the_rows_change_places(shop):
+    def row(name):
+        remove = control("button", "Remove", on=lambda: removed.append(name))
+        return control("row", "", control("cell", name), remove)
+
+    removed, shop.extras = [], [row("Tea"), row("Cup")]
+    shop.run(LAUNCH, do("click", "Remove"), *HAPPY[1:])
+    shop.extras.reverse()
+
+    assert (shop.run().verdict, removed) == ("passed", ["Tea", "Tea"])
+
+
+def test_a_changed_prompt_or_the_setting_drops_the_script(shop):
     shop.run(*HAPPY)
 
-    assert (shop.run(*HAPPY, **change).verdict, len(shop.model.asked)) == ("passed", 4)
+    for change in ({"prompt": "Pay, and see 42"}, {"settings": {"agent.replay": False}}):
+        assert (shop.run(*HAPPY, **change).verdict, len(shop.model.asked)) == ("passed", 5)
 
 
-def test_a_pass_that_a_person_overruled_is_not_replayed(shop):
-    first, _ = shop.run(*HAPPY), shop.run()
+def test_no_older_script_passes_what_the_model_has_since_failed(shop):
+    shop.total = "Total: 41"
+    shop.run(LAUNCH, PAY, do("expect", claim="The total is 42", text="Total"), PASS)
+
+    assert shop.run(*HAPPY, settings={"agent.replay": False}).verdict == "failed"
+    assert shop.run(*HAPPY).verdict == "failed"
+
+
+def test_a_failed_replay_that_a_person_passed_drops_the_script(shop):
+    shop.run(*HAPPY)
+    shop.total = "Sum: 42"
+    stale = shop.run()
+    assert "replayed: the script of task" in stale.reason
+    shop.host.tasks.reverify(stale.id, "passed", "only the wording is new", "tester")
+
+    check = do("expect", claim="The total is 42", text="Sum: 42")
+    assert shop.run(LAUNCH, PAY, check, PASS).verdict == "passed"
+
+
+def test_a_pass_that_a_person_overruled_is_not_replayed_even_as_repaired(shop):
+    first = shop.run(*HAPPY)
+    shop.button = "Buy"
+    repaired = shop.run(RENAMED, do("resume", step=3))
+    shop.button = "Pay"
     shop.host.tasks.reverify(first.id, "failed", "it checked the wrong total", "tester")
 
-    assert (shop.run(*HAPPY).verdict, len(shop.model.asked)) == ("passed", 4)
+    assert (shop.run(*HAPPY).verdict, len(shop.model.asked)) == ("passed", 5)
     assert (shop.run().verdict, shop.model.asked) == ("passed", [])
-    with pytest.raises(ConflictError, match="failed, not passed"):
-        shop.host.get(Prompts).compile(first.id)
+    for task, why in ((first, "failed, not passed"), (repaired, f"overruled.*{first.id}")):
+        with pytest.raises(ConflictError, match=why):
+            shop.host.get(Prompts).compile(task.id)
 
 
 def test_the_script_outlives_the_task_that_wrote_it(shop):
@@ -148,7 +195,7 @@ def test_nothing_is_replayed_by_coordinates(shop):
     assert (task.verdict, shop.screen.inputs[0]) == ("passed", ("click_at", {"x": 5, "y": 7}))
     with pytest.raises(ConflictError, match="aimed at a position"):
         shop.host.get(Prompts).compile(task.id)
-    assert (shop.run(*turns).verdict, len(shop.model.asked)) == ("passed", 5)
+    assert (shop.run(*turns).verdict, len(shop.model.asked)) == ("passed", 6)
 
 
 def test_a_compiled_file_is_readable_and_runs_with_no_model_set(

@@ -47,12 +47,17 @@ def test_a_demo_that_goes_wrong_exits_1_and_can_run_again(artemis, broken_browse
 
 def test_at_a_terminal_it_opens_the_console_until_interrupted(artemis, broken_browser, tmp_path):
     link = tmp_path / "link"
-    opener = program(tmp_path / "opener", f'printf %s "$1" > {link}.new && mv {link}.new {link}')
+    record = f'env > {link}.env; printf %s "$1" > {link}.new && mv {link}.new {link}'
+    opener = program(tmp_path / "opener", record)
     ours, terminal = pty.openpty()
     with os.fdopen(ours, "rb", buffering=0) as screen, os.fdopen(terminal, "wb"):
         demo = artemis.start(
             *("demo", "--dir", "demo"),
-            env={"BROWSER": str(opener), "ARTEMIS_DEMO_BROWSER": str(broken_browser)},
+            env={
+                "BROWSER": str(opener),
+                "ARTEMIS_DEMO_BROWSER": str(broken_browser),
+                "OPENAI_API_KEY": "a-key",
+            },
             stdin=terminal,
             stdout=terminal,
         )
@@ -63,6 +68,7 @@ def test_at_a_terminal_it_opens_the_console_until_interrupted(artemis, broken_br
             return link.exists()
 
         eventually(opened, "the console is opened", timeout=180)
+        assert "a-key" not in link.with_suffix(".env").read_text()
         client = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
         with client.open(link.read_text()) as page:
             assert "SHOP-3" in page.read().decode()

@@ -50,7 +50,7 @@ def test_a_pass_on_a_check_that_proves_nothing_is_counted_as_false(evaluate, ser
     results = evaluate("--model", "liar", "--model-url", server.url, "--only", "editor")
     assert (results["rates"]["success"], results["rates"]["false passes"]) == ([0, 2], [2, 2])
     # Nothing but the application tells a model which of the two it has.
-    assert server.asked[0].body == server.asked[3].body
+    assert server.asked[0].body == server.asked[4].body
 
 
 @pytest.mark.parametrize("verdict", ["passed", "failed"])
