@@ -52,6 +52,7 @@ class TaskFilter:
     case_id: str | None = None
     status: Sequence[Status] = ()
     conclusion: Sequence[Judgement] = ()
+    mode: Sequence[str] = ()
     after: str | None = None
     """Only tasks that follow this one in the order asked for."""
     before_time: datetime | None = None

@@ -202,7 +202,11 @@ def _condition(where: TaskFilter | None, oldest_first: bool) -> tuple[str, list[
     ):
         if text is not None:
             parts.append((sql, [storable(text)]))
-    for column, choices in (("status", where.status), ("conclusion", where.conclusion)):
+    for column, choices in (
+        ("status", where.status),
+        ("conclusion", where.conclusion),
+        ("mode", where.mode),
+    ):
         if choices:
             parts.append((f"{column} in ({','.join('?' * len(choices))})", choices))
     if where.before_time:
