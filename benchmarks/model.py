@@ -16,6 +16,7 @@ from artemis_host import Host
 from benchmarks.measure import Result
 from tests.support.desktop import EDITOR, browser, live_desktop
 from tests.support.scripted_model import ScriptedModel
+from tests.support.scripted_screen import ScriptedScreen, control
 from tests.support.scripted_tester import PASS, Player, do
 
 PAGE = """<!doctype html><meta charset="utf-8"><title>Orders</title><h1>Orders</h1>
@@ -28,7 +29,7 @@ PAGE = """<!doctype html><meta charset="utf-8"><title>Orders</title><h1>Orders</
     document.querySelector("#count").textContent = `Added: ${{++added}}.`;
   }}
 </script>"""
-ITEMS = 10
+ITEMS, LONG_TASK = 10, 500
 # Or a slow machine would cut the tree short.
 PATIENT = {"timeout_ms": 30_000}
 
@@ -81,6 +82,7 @@ def turns():
     yield do("launch", app="100 rows")
     yield do("wait", text="Added: 0")
     yield do("launch", app="Mousepad")
+    yield do("expect", claim="The editor is empty", role="textbox", value="")
     yield PASS
 
 
@@ -112,7 +114,27 @@ def raw_sizes(home, apps):
     return size(tools), trees
 
 
+def growth():
+    """A long task on a scripted screen: its largest question, against the fiftieth."""
+    screen = ScriptedScreen()
+    screen.show(control("textbox", "Amount", value=""))
+    entries = [do("set", "textbox", value=f"{number:04}") for number in range(LONG_TASK)]
+    check = do("expect", "textbox", claim="The last stays", value=f"{LONG_TASK - 1:04}")
+    player = Player(do("launch", app="form"), *entries, check, PASS)
+    with tempfile.TemporaryDirectory() as home, ScriptedModel(player) as model:
+        settings = model.settings | {"agent.max_steps": 2 * LONG_TASK}
+        with Host(Path(home), plugins=[screen], settings=settings) as host:
+            host.packages.enable("cua-driver")
+            task = host.tasks.run(Case("LONG", "Long", "Enter amounts.", apps={"form": ["form"]}))
+    assert task.verdict == "passed", task.reason
+    *sizes, audit = (len(each.text) for each in model.asked)
+    detail = f"{max(sizes):,} characters; the audit has {audit:,}"
+    name = f"largest of {LONG_TASK} turns, against the fiftieth"
+    return Result(name, max(sizes) / sizes[50], at_most=1.05, detail=detail)
+
+
 def run():
+    yield growth()
     device, player, thinking, cpu = DeviceClock(), Player(*turns()), [], []
 
     def decide(asked):
@@ -138,7 +160,7 @@ def run():
     calls = len(model.asked) - len(asked)
     yield Result("model calls in a rerun", calls, "", at_most=0, detail=f"at first: {len(asked)}")
     # The last question about each window, which has the most history.
-    for app, last in zip(apps, (asked[-4], asked[-2], asked[-1]), strict=True):
+    for app, last in zip(apps, (asked[-6], asked[-4], asked[-2]), strict=True):
         sent = len(last.text) + size(list(last.tools.values()))
         yield Result(
             f"text per step, against the driver's tool list and tree: {app}",

@@ -85,9 +85,6 @@ class Actor:
             self._view = Shown(f"# Screen of the {course.stage.device} (data)\n{remark}")
         checks = [f"{one_line(c.description, 160)}: {c.outcome}" for c in course.checks]
         history = list(course.history)[-max(room // 400, 3) :]
-        history += (
-            [f"Last tried: {one_line(course.last_action, 400)}"] if course.last_action else []
-        )
         lists = {
             "Applications": [f"{name} ({device})" for name, device in self._apps.items()],
             "Guidance": [quoted(text, 2100) for text in self._inbox.read[-_RECENT_GUIDANCE:]],

@@ -53,6 +53,15 @@ class Move:
         body = self.step[self.verb]
         return one_line(self.step.get("name") or f"{self.verb} {_in_words(body)}", 200)
 
+    @property
+    def summary(self) -> str:
+        """Its title and all that it sends, so that a model can compare what comes back."""
+        if self.verb == "call":
+            return f"{self.title} {quoted(self.step.get('with', {}), 300)}"
+        if "name" not in self.step or self.verb == "expect":
+            return self.title
+        return f"{self.title}: {self.verb} {_in_words(self.step[self.verb])}"
+
 
 @frozen
 class Deed:
@@ -89,7 +98,6 @@ class Course:
         """Whether an action has come since the last check, and left something to check."""
         self.history: deque[str] = deque(maxlen=_HISTORY)
         self.count = 0
-        self.last_action = ""
         self.on_show: Sight | Call | None = None
         self.last_seen: Sight | Call | None = None
         """What is on show, or was before its window closed."""
@@ -127,8 +135,7 @@ class Course:
             raise Slip("that action may have happened already; find out before you repeat it")
         move = self.aimed(move)
         performed = self._on_timeline(move, label + move.title, foreseen)
-        self.log(move.title, performed.reason or "ok")
-        self.last_action = move.action
+        self.log(move.summary, performed.reason or "ok")
         self._after_call |= move.verb == "call"
         self._keep(move, performed)
         self._account_for(move, performed)
@@ -144,7 +151,7 @@ class Course:
 
     def log(self, what: str, result: str) -> None:
         self.count += 1
-        self.history.append(f"{self.count}. {one_line(what, 200)} => {one_line(result, 400)}")
+        self.history.append(f"{self.count}. {one_line(what, 400)} => {one_line(result, 400)}")
 
     def add_check(self, check: Check) -> None:
         """One that could not be decided gives way to a later one of the same claim."""

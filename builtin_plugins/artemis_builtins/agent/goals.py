@@ -52,8 +52,8 @@ class Goal:
 
     def _unchecked(self) -> list[str]:
         if not (checks := self._course.checks):
-            return ["what the case expects"]
-        undecided = [check.description for check in checks if check.outcome != "passed"]
+            return ["any result that the case expects"]
+        undecided = [f"{c.description} ({c.detail})" for c in checks if c.outcome != "passed"]
         return undecided + ["the effect of the last action"] * self._course.acted_last
 
     def _finish(self, outcome: str, reason: str) -> Halt:

@@ -7,7 +7,7 @@ from typing import Any
 
 from artemis_builtins.agent.asking import Slip
 from artemis_builtins.agent.course import Course, Move
-from artemis_builtins.agent.showing import Picture, one_line
+from artemis_builtins.agent.showing import Picture, one_line, quoted
 from artemis_hookspecs import Call, Run, Sight
 
 Arguments = dict[str, Any]
@@ -89,6 +89,8 @@ class Moves:
             return given
         index = given.pop("control")
         selector = self._selector(index)
+        if "value" in given and self._sight().controls[index].value is None:
+            return self._of_label(index, given.pop("value")) | given
         if "text" in given:
             # What a control shows is often its name, so its id finds it better.
             by_id = self._selector(index, by_words=False)
@@ -97,14 +99,30 @@ class Moves:
                 raise Slip("that control has no name or id of its own; check the text alone")
         return selector | given
 
+    def _of_label(self, index: int, whole: str) -> Arguments:
+        """A control with no value is checked by its name, as that has to match as a whole."""
+        label = (controls := self._sight().controls)[index]
+        if label.name != label.text:
+            raise Slip("that control has no value; check it with `text`")
+        if label.name == whole:
+            return self._selector(index)
+        if any(other.name == whole for other in controls):
+            raise Slip(f"[{index}] shows {quoted(label.name)}; only another control shows that")
+        return {"role": label.role, "name": whole}
+
     def _of_result(self, given: Arguments) -> Arguments:
+        if not isinstance(call := self._course.on_show, Call):
+            raise Slip("no tool result is on show")
         if ("path" in given) != ("equals" in given) or not given.keys() & {"path", "text"}:
             raise Slip("expect_result: give `text`, or `path` with `equals`")
+        if given.pop("fails", False):
+            given["outcome"] = "failed" if call.outcome == "completed" else call.outcome
+        elif call.outcome != "completed":
+            raise Slip("the call did not complete; give `fails` only if the case expects that")
         if "path" in given:
-            given["data"] = {given.pop("path"): _plain(given.pop("equals"))}
-        call = self._course.on_show
-        if isinstance(call, Call) and call.outcome != "completed":
-            given["outcome"] = call.outcome
+            if not (path := given.pop("path")).startswith(tuple(call.data)):
+                raise Slip(f"a path starts with a key of the data: {quoted([*call.data], 300)}")
+            given["data"] = {path: _plain(given.pop("equals"))}
         return given
 
     def _sight(self) -> Sight:

@@ -141,13 +141,13 @@ def checking(*, screen: bool, results: bool, planned: bool) -> Iterator[ModelToo
             text=_about(_TEXT, "Part of what is shown; 42 is also found in 142"),
             absent=absent,
             control=_NUMBER,
-            value=_about(_TEXT, "The control's whole value"),
+            value=_about(_TEXT, "The control's whole value or text"),
             **dict.fromkeys(("checked", "selected", "enabled"), _FLAG),
             title=_TEXT,
             role=_TEXT,
             count=_NUMBER,
         )
-    path = _about(_TEXT, "A place in the result's data, such as items[0].name")
+    path = _about(_TEXT, "A place inside the result's data, such as items[0].name")
     if results:
         yield _tool(
             "expect_result",
@@ -158,6 +158,7 @@ def checking(*, screen: bool, results: bool, planned: bool) -> Iterator[ModelToo
             absent=absent,
             path=path,
             equals=_TEXT,
+            fails=_about(_FLAG, "The case expects the call to fail or be refused"),
         )
     yield _tool("judge", "Have a judge decide it from what is on show.", subject, **which)
     yield _tool(

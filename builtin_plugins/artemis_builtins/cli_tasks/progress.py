@@ -36,7 +36,7 @@ class TerminalProgress:
                 lines.append(
                     f"{_coloured(result, sys.stdout.isatty())} {wording.name(task)}  [{task.id}]"
                 )
-                if result != "passed" and task.reason:
+                if task.reason:
                     lines.append(textwrap.indent(task.reason, " " * 12))
         return "\n".join([*lines, "", wording.counts(self._host.tasks.batch(batch_id))])
 

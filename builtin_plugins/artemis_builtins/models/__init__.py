@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from artemis_builtins.models.checking import check, diagnose
+from artemis_builtins.models.checking import check, check_arguments, diagnose
 from artemis_builtins.models.endpoints import KEY_VARIABLES, check_url, find_endpoint
 from artemis_builtins.models.retrying import Clients, RetryingModel
 from artemis_hookspecs import (
@@ -73,7 +73,12 @@ def artemis_validate_case(host: HostAPI, case: Case) -> Iterable[Problem]:
 def artemis_commands() -> Iterable[Command]:
     return [
         Command("model", "The model that runs prompts"),
-        Command("model check", "Ask the model one question, to see that it can run cases", check),
+        Command(
+            "model check",
+            "Ask the model one question, to see that it can run cases",
+            check,
+            check_arguments,
+        ),
     ]
 
 

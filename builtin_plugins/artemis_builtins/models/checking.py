@@ -2,6 +2,7 @@
 
 import io
 import time
+from argparse import ArgumentParser
 from collections.abc import Iterator
 
 from artemis_builtins.models.endpoints import find_endpoint, require_libraries
@@ -48,8 +49,15 @@ def diagnose(host: HostAPI) -> Iterator[Diagnosis]:
         yield Diagnosis("Model address", False, detail, "Use an https address")
 
 
+def check_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--model", dest="name", metavar="NAME", help="in place of model.name")
+    parser.add_argument("--model-url", dest="url", metavar="URL", help="in place of model.url")
+
+
 def check(invocation: Invocation) -> int:
-    host = invocation.host
+    given = {key: getattr(invocation.args, key) for key in ("name", "url")}
+    settings = {f"model.{key}": value for key, value in given.items() if value is not None}
+    host = invocation.open_host(invocation.home, settings=settings)
     model = host.first(hooks.artemis_model, host, Case("model-check", "Model check"))
     if model is None:
         raise InputError(f"no model is set; run {_HOW_TO_SET}")

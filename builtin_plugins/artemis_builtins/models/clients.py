@@ -1,5 +1,6 @@
 """The providers' clients, on one event loop per host so that connections are used again."""
 
+import os
 from concurrent.futures import Future
 from contextlib import ExitStack
 from threading import Lock
@@ -11,7 +12,7 @@ from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
 from artemis_builtins.models.conversation import to_history, to_parameters, to_reply
-from artemis_builtins.models.endpoints import Endpoint
+from artemis_builtins.models.endpoints import URL_KEY, Endpoint
 from artemis_builtins.models.failures import explain
 from artemis_builtins.models.retrying import Question
 from artemis_hookspecs import ModelError, ModelReply
@@ -47,6 +48,8 @@ class ProviderClients:
             cause = error if isinstance(error, ImportError | OSError) else "an unusable proxy"
             message = f"no connection to {endpoint.url} can be made ({cause}); {advice}"
             raise ModelError("unavailable", message) from None
+        if endpoint.key_variable == URL_KEY:
+            http.event_hooks["request"].append(_drop_headers_of_providers)
         self._open.callback(self._portal.call, http.aclose)
         return _model(endpoint, http)
 
@@ -55,6 +58,15 @@ class ProviderClients:
             for reply in self._replies:
                 reply.cancel()
             self._open.close()
+
+
+async def _drop_headers_of_providers(request: httpx2.Request) -> None:
+    """The libraries send these to any address, and they often hold a gateway's key."""
+    for variable in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
+        for line in os.environ.get(variable, "").splitlines():
+            name, _, value = map(str.strip, line.partition(":"))
+            if request.headers.get(name) == value:
+                del request.headers[name]
 
 
 def _model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:

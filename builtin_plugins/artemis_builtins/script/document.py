@@ -32,6 +32,7 @@ _HINTS = [
     (r"^ *```", "remove the Markdown fence (```) around the cases"),
     (r"^\s*(//|/\*)", "a comment starts with '#'"),
     (r"(^[ -]*|[{,] *)[\w.]+ *：", FULL_WIDTH_COLON),
+    (r"[{\[][^\"']*， *\w+:", "'，' is a full-width comma; write ',' between the keys"),
     (r"[{\[][^\"']*\$\{", 'inside { } or [ ], put quotes around a reference: "${...}"'),
     (r"^[ -]*[a-z_]+:[^\s/]", "put a space after the colon"),
     (r'"[^"]*\\[^"nt\\]', "in double quotes a backslash starts an escape; use single quotes"),

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from artemis_builtins.script.scalars import literal
+from artemis_builtins.script.scalars import Unquoted, literal, lossless
 from artemis_hookspecs import Case, to_plain
 
 
@@ -38,6 +38,11 @@ def case_file(cases: Sequence[Case]) -> str:
     return yaml.dump(document, Dumper=_Dumper, allow_unicode=True, width=10**6)
 
 
+def _setting(value: object) -> Any:
+    """A case file's reader leaves settings as text, which needs no quotes to stay a number."""
+    return lossless(Unquoted(value)) if isinstance(value, str) else to_plain(value)
+
+
 def _entry(case: Case) -> _Block:
     keys: Mapping[str, Any] = {
         "id": case.id,
@@ -47,7 +52,7 @@ def _entry(case: Case) -> _Block:
         "device": case.device,
         "plugins": list(case.plugins),
         "apps": _Block(to_plain(case.apps)),
-        "settings": _Block(to_plain(case.settings)),
+        "settings": _Block({key: _setting(value) for key, value in case.settings.items()}),
         "rounds": case.rounds if case.rounds > 1 else 0,
         "original": _Block(to_plain(case.original) or {}),
         "steps": [_Block(step) for step in to_plain(case.steps)],

@@ -49,6 +49,18 @@ def test_a_check_of_an_application_that_has_crashed_fails_the_case(shop):
     assert "closed or crashed" in task.reason
 
 
+def test_a_label_is_checked_by_its_whole_text(shop):
+    shop.extras = [control("text", "Count: 10"), control("text", "Count: 2")]
+    wrong, right = (do("expect", "Count: 10", claim="N", value=f"Count: {n}") for n in (1, 10))
+    of_another = do("expect", "Count: 10", claim="N", value="Count: 2")
+
+    assert shop.run(LAUNCH, of_another, PASS).verdict == "unverified"
+    assert shop.run(LAUNCH, wrong).verdict == "failed"
+    assert shop.run(LAUNCH, right, PASS).verdict == "passed"
+    shop.extras[0] = control("text", "Count: 100")
+    assert shop.run().verdict == "failed"
+
+
 def test_a_model_that_forgot_to_check_is_reminded_once(shop):
     assert shop.run(LAUNCH, PAY, PASS, EXPECT, PASS).verdict == "passed"
     assert "check first" in shop.model.asked[3].latest
@@ -59,7 +71,7 @@ def test_a_judge_that_cites_another_tasks_picture_gets_unverified(shop):
     task = shop.run(LAUNCH, PAY, JUDGE, PASS, judge=lambda asked: honest(asked, evidence=other))
 
     assert [check.outcome for check in task.checks] == [task.verdict] == ["unverified"]
-    assert other in task.checks[0].detail
+    assert other in task.reason
 
 
 def test_a_flawed_picture_is_neither_shown_nor_judged(shop):

@@ -27,7 +27,8 @@ def on_files(shop, tmp_path):
 
 def test_a_case_gets_only_the_tools_and_skills_of_its_packages(shop, on_files, tmp_path):
     check = do("expect_result", claim="Six bytes", path="size", equals="6", text="你好")
-    task = on_files(WRITE, READ, check, PASS)
+    mistyped = do("expect_result", claim="Six bytes", path="data.size", equals="6")
+    task = on_files(WRITE, READ, mistyped, check, PASS)
 
     assert task.verdict == "passed", task.reason
     first = shop.model.asked[0]
@@ -36,6 +37,7 @@ def test_a_case_gets_only_the_tools_and_skills_of_its_packages(shop, on_files, t
     assert "# Skill files/usage" in first.instructions
     assert "Terminal" not in first.instructions
     assert "你好" in section(shop.model.asked[2], "Result")
+    assert "你好" in section(shop.model.asked[2], "Steps so far")
 
     (tmp_path / "root/便签.txt").unlink()
     assert (on_files().verdict, shop.model.asked) == ("passed", [])
@@ -64,7 +66,9 @@ def test_a_skill_is_read_afresh_but_grants_no_tool_and_no_pass(shop, tmp_path):
     assert shop.run(PASS, plugins="advice").verdict == "unverified", "its script is dropped"
 
 
-def test_a_tool_that_succeeds_is_no_pass(on_files):
+def test_neither_a_tool_that_succeeds_nor_one_that_fails_is_a_pass(on_files):
+    gone = do("expect_result", claim="The row is gone", text="row", absent=True)
+    assert on_files(READ, gone, PASS).verdict == "unverified"
     assert on_files(WRITE, PASS).verdict == "unverified"
 
 
@@ -78,7 +82,7 @@ def test_waiting_does_not_settle_whether_a_call_took_effect(shop):
 
 def test_an_expected_refusal_is_replayed_and_a_stray_one_is_left_out(shop, on_files):
     stray, again = do("files_read", path="none"), do("files_write", path="便签.txt", text="x")
-    refused = do("expect_result", claim="It is not overwritten", text="exists")
+    refused = do("expect_result", claim="It is not overwritten", text="exists", fails=True)
     task = on_files(stray, WRITE, again, refused, PASS)
 
     assert task.verdict == "passed", task.reason

@@ -64,7 +64,7 @@ def shopper(asked):
         return verdict(asked, "Total: 42 yuan" in screen, exact_check_suffices=True)
     if "Not observed yet" in screen:
         return use("launch", app="shop")
-    if '{"launch"' in section(asked, "Steps so far"):
+    if section(asked, "Steps so far").endswith("launch shop => ok"):
         return use("wait", text="Welcome", seconds=60)
     if "Total: " not in screen:
         if script and number_of(asked, 'button "Pay"') is not None:
@@ -108,8 +108,8 @@ def test_the_manuals_case_passes_is_replayed_and_compiles(
         printed.append(command(*shlex.split(line.replace("TASK", latest), comments=True)[1:]))
 
     assert len(model.asked) == 5
-    second, first = host.tasks.list()
-    assert second.reason == f"replayed: the script of task {first.id}"
+    _, first = host.tasks.list()
+    assert f"replayed: the script of task {first.id}" in printed[2]
     assert (tmp_path / "edit.yaml").read_text(encoding="utf-8") == compiled
 
 

@@ -204,8 +204,11 @@ def test_a_compiled_file_is_readable_and_runs_with_no_model_set(
     tmp_path,
     monkeypatch,
 ):
-    task = shop.run(LAUNCH, use("click", control=9), use("look"), *HAPPY[1:])
-    assert command("compile", task.id[:7]).splitlines()[-6:] == [
+    task = shop.run(
+        LAUNCH, use("click", control=9), use("look"), *HAPPY[1:], settings={"script.timeout": "0"}
+    )
+    assert command("compile", task.id[:7]).splitlines()[-7:] == [
+        "      script.timeout: 0",
         "    steps:",
         "      - launch: shop",
         "      - name: Pay for it",

@@ -59,6 +59,8 @@ def test_a_pasted_key_is_trimmed_and_a_garbled_one_is_not_quoted(server, model_w
 def test_no_providers_key_goes_to_another_server(dialect, server, model_with, monkeypatch):
     for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY"):
         monkeypatch.setenv(name, KEY)
+    for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
+        monkeypatch.setenv(name, f"X-Team: tests\nX-Gateway-Key: {KEY}")
     server.decide = in_turn(dialect.reply("Hello"))
     settings = {"model.name": dialect.name, "model.url": server.origin + dialect.base}
     model_with(settings).ask("Test.", HELLO)
@@ -145,6 +147,11 @@ def test_the_documented_way_to_set_and_check_a_model(reply, exit, said, server, 
         command(*words)
     assert said in command(*checking, exit=exit)
     assert len(server.asked[0].pictures) == 1
+
+
+def test_a_model_can_be_tried_before_it_is_saved(server, command):
+    server.decide = in_turn(use("report", colour="green"))
+    assert "other calls" in command("model", "check", "--model", "other", "--model-url", server.url)
 
 
 def test_the_documented_defaults_are_the_real_ones(open_host):

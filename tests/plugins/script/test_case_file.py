@@ -142,6 +142,7 @@ def test_every_problem_is_listed_with_its_line_and_field(problems):
     ("step", "cause"),
     [
         ("click：File", "full-width colon"),
+        ("click: {role: button，name: File}", "full-width comma"),
         ("expect: {text：好}", "full-width colon"),
         ("click:File", "space after the colon"),
         ("type: #1 choice", "quotes around text that starts with '#'"),
