@@ -32,6 +32,8 @@ class Plugins:
         disable: Iterable[str] = (),
         extra: Iterable[object] = (),
     ) -> None:
+        if isinstance(only, str) or isinstance(disable, str):
+            raise InputError("`only` and `disable` take a list of names, such as ['market']")
         self._manager = pluggy.PluginManager("artemis")
         self._manager.add_hookspecs(hooks)
         chosen = [(point.name, _load(point)) for point in _choose(only, set(disable))]

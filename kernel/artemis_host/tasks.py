@@ -182,7 +182,7 @@ class TaskService(TaskQueries):
         self.recover()
         ids = list(task_ids)
         for task in map(self.summary, ids):
-            if not task.finished:
+            if not task.finished and task.mode in self._runners:
                 raise ConflictError(
                     f"task {task.id} is still {task.status}, and would run twice; "
                     "resume or cancel it first"

@@ -15,6 +15,7 @@ from artemis_hookspecs import (
     Task,
     TaskFilter,
     TaskRecord,
+    hooks,
     to_plain,
 )
 
@@ -59,10 +60,20 @@ def _tasks(invocation: Invocation) -> None:
 
 
 def _task_table(invocation: Invocation, tasks: Sequence[Task]) -> str:
+    def status(task: Task) -> str:
+        waiting = task.status == "queued" and task.batch_id
+        return "not run" if waiting and not invocation.host.tasks.attended(task.id) else task.status
+
     return invocation.table(
         ("TASK", "SUBMITTED", "STATUS", "CONCLUSION", "CASE"),
         (
-            (t.id, wording.local_time(t.created_at), t.status, t.conclusion or "-", wording.name(t))
+            (
+                t.id,
+                wording.local_time(t.created_at),
+                status(t),
+                t.conclusion or "-",
+                wording.name(t),
+            )
             for t in tasks
         ),
     )
@@ -95,7 +106,10 @@ def _show(invocation: Invocation) -> None:
         wording.counts(target),
     ]
     if "queued" in target.counts and not target.active:
-        lines.append(f"It was cut off. Run the rest with `artemis resume {target.id}`.")
+        runners = invocation.host.collect(hooks.artemis_runners)
+        foreign = {t.mode for t in tasks if not t.finished} - {each.value.mode for each in runners}
+        remedy = min(foreign, default=f"`artemis resume {target.id}`")
+        lines.append(f"It was cut off. Run the rest with {remedy}.")
     invocation.show(_batch_data(target) | {"tasks": tasks}, "\n".join(lines))
 
 

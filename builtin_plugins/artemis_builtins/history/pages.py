@@ -31,7 +31,7 @@ class HistoryPages:
             page,
             "overview.html",
             batches=batches,
-            charted=batches[:_COLUMNS][::-1],
+            charted=[batch for batch in batches if batch.total][:_COLUMNS][::-1],
             flaky=flaky[:_ROWS_OF_AN_OVERVIEW],
             flaky_count=len(flaky),
             failures=groups and self._sections(page, _ROWS_OF_AN_OVERVIEW).failures(groups),

@@ -20,6 +20,7 @@ from artemis_hookspecs import (
 
 _GROUPS_IN_A_CHART = 4
 _CASES_OF_A_GROUP = 5
+_LONGEST_LABEL = 24
 
 
 class HistorySections:
@@ -63,7 +64,7 @@ class HistorySections:
     def failures(self, groups: Sequence[FailureGroup]) -> Section:
         _, charted = self._gettext, groups[:_GROUPS_IN_A_CHART]
         shares = [
-            Share(_("Group {number}").format(number=number), len(group.tasks), "plain")
+            Share(f"{number}. {_shortened(group.pattern)}", len(group.tasks), "plain")
             for number, group in enumerate(charted, 1)
         ]
         if others := sum(len(group.tasks) for group in groups[len(charted) :]):
@@ -112,6 +113,10 @@ class HistorySections:
         if total > len(rows):
             note = _("The first {shown} of {total}. The command artemis history lists them all.")
             yield Text(note.format(shown=len(rows), total=total), tone="muted")
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
 
 
 def _case(case_id: str, title: str, task_id: str) -> Label:

@@ -12,6 +12,8 @@ _VERDICTS: Mapping[str | None, str] = {
 
 _STATUSES: Mapping[str | None, str] = {
     "queued": "Queued",
+    # How a queued task reads once nothing is working through its batch.
+    "not_run": "Not run",
     "running": "Running",
     "paused": "Paused",
     "completed": "Completed",

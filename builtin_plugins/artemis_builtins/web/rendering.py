@@ -15,16 +15,23 @@ from artemis_builtins.web.pictures import block_picture, step_pictures
 from artemis_builtins.web.roles import caller_of
 from artemis_builtins.web.stored_files import SignedFiles, is_picture, is_text
 from artemis_hookspecs import (
+    Batch,
     Caller,
     CallerRole,
     HostAPI,
     Markdown,
     Messages,
+    Task,
+    TaskFilter,
     UnavailableError,
     hooks,
 )
 
 TEMPLATES = Path(__file__).with_name("templates")
+
+
+def runnable_modes(host: HostAPI) -> list[str]:
+    return [each.value.mode for each in host.collect(hooks.artemis_runners)]
 
 
 class Templates:
@@ -37,6 +44,7 @@ class Templates:
         links = [entry.value for entry in host.collect(hooks.artemis_navigation)]
         links = [e for e in links if not e.needs_setting or host.settings.get(e.needs_setting)]
         self._menu = sorted(links, key=lambda entry: entry.order)
+        self._runnable = runnable_modes(host)
         self._environments = {
             language: self._environment(language) for language in self._messages.languages()
         }
@@ -67,8 +75,10 @@ class Templates:
             translate=lambda text: text and translations.gettext(text),
             menu=self._menu,
             attended=self._host.tasks.attended,
+            not_run=self._not_run,
+            resumable=self._resumable,
             language_is_free=lambda: self._host.settings.get("language") == "auto",
-            runnable=[each.value.mode for each in self._host.collect(hooks.artemis_runners)],
+            runnable=self._runnable,
             product_name=lambda: self._host.settings.get("web.title"),
             file_address=self.files.address,
             block_picture=block_picture,
@@ -77,6 +87,14 @@ class Templates:
         environment.filters.update(wording.FILTERS, markdown=self._markdown)
         environment.tests.update(picture=is_picture, text=is_text)
         return environment
+
+    def _not_run(self, task: Task) -> bool:
+        waiting = task.status == "queued" and task.batch_id is not None
+        return waiting and not self._host.tasks.attended(task.id)
+
+    def _resumable(self, batch: Batch) -> bool:
+        waiting = self._host.tasks.list(TaskFilter(batch_id=batch.id, status=["queued"]), limit=1)
+        return all(task.mode in self._runnable for task in waiting)
 
     def _markdown(self, text: str) -> Markup:
         try:

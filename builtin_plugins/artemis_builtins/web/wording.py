@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from artemis_hookspecs import Call, Step, Task, shown_arguments
+from artemis_hookspecs import Batch, Call, Step, Task, shown_arguments
 
 _TONES: Mapping[str | None, str] = {
     "passed": "good",
@@ -22,12 +22,24 @@ _TONES: Mapping[str | None, str] = {
 }
 _COUNT_ORDER = (
     *("passed", "failed", "error", "blocked", "unverified", "interrupted", "completed"),
-    *("cancelled", "skipped", "running", "paused", "queued"),
+    *("cancelled", "skipped", "running", "paused", "queued", "not_run"),
 )
+# In a chart, results of one tone must still be told apart.
+_SHADES = {"error": "deep", "interrupted": "deep", "cancelled": "deep"}
+_SHADES |= {"queued": "pale", "not_run": "pale"}
 
 
 def tone(value: str | None) -> str:
     return _TONES.get(value, "muted")
+
+
+def shade(value: str) -> str:
+    return f"{tone(value)} {_SHADES.get(value, '')}".strip()
+
+
+def tallies(batch: Batch) -> dict[str, int]:
+    names = {} if batch.active else {"queued": "not_run"}
+    return {names.get(key, key): count for key, count in batch.counts.items()}
 
 
 def in_count_order(counts: Mapping[str, int]) -> list[tuple[str, int]]:
@@ -80,6 +92,8 @@ def _moment(value: Any) -> datetime | None:
 
 FILTERS: Mapping[str, Callable[..., Any]] = {
     "tone": tone,
+    "shade": shade,
+    "tallies": tallies,
     "in_count_order": in_count_order,
     "outcome": outcome,
     "duration": duration,
