@@ -132,6 +132,8 @@ class TaskRows:
     def _spooled(self, file: ResultFile, content: bytes | Path) -> tuple[str, str]:
         if not MEDIA_TYPE.fullmatch(file.media_type):
             raise InputError(f"{file.media_type!r}, given for '{file.name}', is no media type")
+        if isinstance(content, str):
+            raise InputError(f"'{file.name}' is given as text; give its bytes, or a Path")
         name, sha256, size, marks = self._spool.add_file(content, file.media_type, self.mask)
         return name, dump(
             {

@@ -70,6 +70,11 @@ def test_a_pass_with_no_record_is_unverified(host):
     assert host.tasks.batch(batch.id).counts == {"unverified": 1}
 
 
+def test_text_is_refused_as_a_file_since_it_could_mean_content_or_a_path(host):
+    with host.get(Journal).open("mine") as batch, pytest.raises(InputError, match="its bytes"):
+        batch.begin(Case("A", "")).attach("text", name="a.txt", media_type="text/plain")
+
+
 def test_steps_keep_their_files_and_show_the_missing_ones(host, tmp_path):
     (large := tmp_path / "large.bin").write_bytes(os.urandom(3 * 2**20))
     files = [

@@ -11,14 +11,25 @@ from artemis_hookspecs import InputError, files_ending
 Element = etree._Element
 
 _ROOTS = ("testsuites", "testsuite", "testrun")
+# Passing over these could hide a failure. TestNG and Robot write JUnit XML beside their own.
+_OTHER_RESULTS = {
+    "test-run": "NUnit",
+    "test-results": "NUnit",
+    "assemblies": "xUnit.net",
+    "TestRun": "Visual Studio",
+    "Catch2TestRun": "Catch2",
+    "TestLog": "Boost.Test",
+}
 # An attachment in an Allure folder may itself be a report.
 _ALLURE_ATTACHMENT = re.compile(r"[0-9a-f-]{32,}-attachment\.")
 
 
 def find_files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    return [each for each in files_ending(path, ".xml") if _may_be_junit(each)]
+    if path.is_dir():
+        return [each for each in files_ending(path, ".xml", ".trx") if _may_be_junit(each)]
+    if path.suffix.lower() in (".csv", ".xlsx", ".yaml", ".yml"):
+        raise InputError(f"{path} is not JUnit XML; to run the cases in it, use `artemis run`")
+    return [path]
 
 
 def _may_be_junit(path: Path) -> bool:
@@ -28,6 +39,11 @@ def _may_be_junit(path: Path) -> bool:
     if path.is_file():
         with suppress(etree.XMLSyntaxError), path.open("rb") as file:
             _, root = next(iter(etree.iterparse(file, ("start",), resolve_entities=False)))
+            if tool := _OTHER_RESULTS.get(tag_of(root)):
+                raise InputError(
+                    f"{path} holds {tool} results, which cannot be read. Have the tool write "
+                    "JUnit XML, or name only the files to import"
+                )
             return tag_of(root) in _ROOTS
     return True
 

@@ -139,7 +139,8 @@ def _headline(batch: Batch, tasks: Sequence[Task], words: Wording) -> Text:
 
 
 def _row(task: Task, batch: Batch, words: Wording) -> list[str | Label]:
-    _, reason = words.gettext, words.shortened(task.reason, _REASON_LENGTH)
+    first, _break, rest = task.reason.strip().partition("\n")
+    _, reason = words.gettext, words.shortened(first, _REASON_LENGTH) + (" …" if rest else "")
     if _never_ran(task, batch):
         reason = lines(_("It never ran."), reason)
     if task.conclusion != task.verdict:

@@ -41,6 +41,23 @@ def test_a_folder_gives_its_reports_and_refuses_a_damaged_one(host, results):
         host.get(Imports).read([results])
 
 
+@pytest.mark.parametrize(
+    ("name", "xml"),
+    [("unit.xml", '<test-run failed="3"/>'), ("unit.trx", '<TestRun xmlns="urn:vs"/>')],
+)
+def test_results_of_another_kind_are_not_passed_over_in_a_folder(host, results, name, xml):
+    (results / name).write_text(xml)
+    with pytest.raises(InputError, match=rf"{name} holds .* results, which cannot be read"):
+        host.get(Imports).read([results])
+    assert host.get(Imports).read([results / "shop.xml"]).total == 2
+
+
+def test_a_sheet_of_cases_is_pointed_to_run(host, tmp_path):
+    (tmp_path / "cases.csv").write_text("id,title")
+    with pytest.raises(InputError, match="use `artemis run`"):
+        host.get(Imports).read([tmp_path / "cases.csv"])
+
+
 def test_what_cannot_be_imported_is_named(host, results, tmp_path):
     (tmp_path / "empty").mkdir()
     (results / "a-result.json").write_text('{"name": "t"}')

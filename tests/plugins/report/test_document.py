@@ -63,6 +63,14 @@ def summary(stage, batch):
     return [text.text for text in only(Text, overview.blocks)], cells(cases.blocks[0]), report
 
 
+def test_the_case_list_has_the_first_line_of_a_reason_and_the_task_all_of_it(stage):
+    with stage.host.get(Journal).open("mine") as batch:
+        (task := batch.begin(Case("A", ""))).end("failed", "no total\nat line 3", record="x")
+    _texts, [row], _report = summary(stage, batch)
+    assert row[2] == "no total …"
+    assert sections(stage, task)["result"][0].items["Reason"] == "no total\nat line 3"
+
+
 def test_conclusion_status_verdict_and_every_reverification_stay_apart(stage):
     task = stage.run(stage.ending("failed", "it says Error"))
     stage.host.tasks.reverify(task.id, "blocked", "the server was down", "first")
