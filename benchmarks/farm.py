@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
+from attrs import evolve
 
 from artemis_hookspecs import Case, Cursor, Relay, TaskFilter
 from artemis_host import Host
@@ -18,10 +19,10 @@ from benchmarks.measure import Result
 from tests.support.farm import OWNER, Lab
 from tests.support.packages import install_probe
 from tests.support.postgres import Postgres
-from tests.support.waiting import eventually
 
 TASKS, WAIT = 16, 5
 SECONDS = 10
+BURST = 200
 
 
 def waiting(number, seconds):
@@ -31,7 +32,10 @@ def waiting(number, seconds):
 
 @contextmanager
 def farm(postgres):
-    with tempfile.TemporaryDirectory() as folder, Lab(Path(folder), postgres.empty_database()) as lab:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Lab(Path(folder), postgres.empty_database()) as lab,
+    ):
         install_probe(lab.host)
         lab.host.packages.enable("task-review")
         lab.serve()
@@ -72,25 +76,29 @@ def real_rows(folder):
         return host.get(Relay).changes(task.id, Cursor()).rows
 
 
-async def save_reviews(port, task_id, stop):
+async def save_reviews(port, task_ids, stop):
+    """Goes round the tasks with twenty saves a second. Returns the 95th percentile in ms."""
     client, waits = Client(port, OWNER), []
-    path = f"/api/task-extensions/{task_id}/task-review"
-    revision = (await client.ask("GET", path.rpartition("/")[0]))["extensions"][0]["revision"]
     while time.perf_counter() < stop:
+        revision, position = divmod(len(waits), len(task_ids))
         body = {"values": {"execution_accuracy": ("通过", "")[revision % 2]}}
         body |= {"expected_revision": revision, "request_id": str(uuid.uuid4())}
         start = time.perf_counter()
-        await client.ask("PUT", path, body)
+        await client.ask("PUT", f"/api/task-extensions/{task_ids[position]}/task-review", body)
         waits.append(1000 * (time.perf_counter() - start))
-        revision += 1
         await asyncio.sleep(0.05)
-    return waits
+    return statistics.quantiles(waits, n=20)[-1]
+
+
+def to_review(lab):
+    cases = (evolve(waiting(n, 0), settings={"farm.labels": "nobody"}) for n in range(20))
+    return [lab.host.tasks.cancel(task_id).id for task_id in lab.submit(*cases)]
 
 
 def intake(lab, rows, workers, steps_a_second, picture_bytes=0):
-    """Steps stored a second, review saves' times, and the server's share of one core."""
-    reviewed, *_ = lab.submit(*(waiting(number, 0) for number in range(workers + 1)))
-    lab.host.tasks.cancel(reviewed)
+    """Steps stored a second, review saves' p95, and the server's share of one core."""
+    reviewed = to_review(lab)
+    lab.submit(*(waiting(number, 0) for number in range(workers)))
     simulated = [SimulatedWorker(lab.port, lab.token(f"s{n}"), rows) for n in range(workers)]
     server = psutil.Process(lab.server.pid)
 
@@ -100,14 +108,14 @@ def intake(lab, rows, workers, steps_a_second, picture_bytes=0):
         start = time.perf_counter()
         stop = start + SECONDS
         sending = (worker.send(steps_a_second, picture_bytes, stop) for worker in simulated)
-        waits, *_ = await asyncio.gather(save_reviews(lab.port, reviewed, stop), *sending)
-        return time.perf_counter() - start, waits, server.cpu_percent()
+        p95, *_ = await asyncio.gather(save_reviews(lab.port, reviewed, stop), *sending)
+        return time.perf_counter() - start, p95, server.cpu_percent()
 
-    seconds, waits, share = asyncio.run(load())
+    seconds, p95, share = asyncio.run(load())
     stored = sum(lab.host.tasks.get(each.task_id, limit=0).step_count for each in simulated)
     for each in simulated:
         lab.host.get(Relay).give_up(each.task_id, "the benchmark is over", began=False)
-    return stored / seconds, statistics.quantiles(waits, n=20)[-1], share
+    return stored / seconds, p95, share
 
 
 def idle(lab, rows, workers):
@@ -121,15 +129,10 @@ def idle(lab, rows, workers):
         # Each is answered once in this time, as in a farm at rest.
         await asyncio.gather(*(each.report(patient=True) for each in simulated))
         share, megabytes = server.cpu_percent(), server.memory_info().rss / 2**20
-        lab.submit(*(waiting(number, 0) for number in range(workers)))
-        eventually(
-            lambda: (
-                sum(w["tasks"] for w in lab.api.get("/api/workers").json()["waiting"]) == workers
-            )
-        )
+        lab.submit(*(waiting(number, 0) for number in range(BURST)))
         start = time.perf_counter()
-        await asyncio.gather(*(each.take_task() for each in simulated))
-        return share, megabytes, workers / (time.perf_counter() - start)
+        await asyncio.gather(*(each.take_task() for each in simulated[:BURST]))
+        return share, megabytes, BURST / (time.perf_counter() - start)
 
     return asyncio.run(wait())
 
@@ -137,16 +140,18 @@ def idle(lab, rows, workers):
 def capacity(postgres):
     with farm(postgres) as lab:
         rows = real_rows(lab.folder)
+        at_rest = asyncio.run(save_reviews(lab.port, to_review(lab), time.perf_counter() + 4))
         rate, p95, share = intake(lab, rows, 50, 60)
         detail = f"each with a call and its receipt; 3,000 a second offered; {share:.0f}% of a core"
         yield Result("steps from 50 workers", rate, "/s", at_least=2000, detail=detail)
-        yield Result("a review save meanwhile, 95th percentile", p95, "ms", at_most=100)
+        detail = f"{at_rest:.0f} ms with no worker"
+        yield Result("a review save meanwhile, p95", p95, "ms", at_most=100, detail=detail)
         rate, p95, share = intake(lab, rows, 50, 60, picture_bytes=50_000)
         detail = f"saturated; review saves {p95:.0f} ms; {share:.0f}% of a core"
         yield Result("steps that each bring a new 50 kB picture", rate, "/s", detail=detail)
         share, megabytes, starts = idle(lab, rows, 1000)
         yield Result("1,000 idle workers, of a core", share, "%", detail=f"{megabytes:.0f} MB")
-        yield Result("tasks given out to them", starts, "/s")
+        yield Result(f"tasks given to {BURST} of them that ask at once", starts, "/s")
 
 
 def run():
