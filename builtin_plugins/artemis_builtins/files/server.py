@@ -14,6 +14,7 @@ from typing import Any
 
 from artemis_builtins.files import disk
 from artemis_builtins.files.paths import existing_root, locate
+from artemis_builtins.files.trace import saved_file
 from artemis_hookspecs import Attachment, CallError, Receipt
 from artemis_hookspecs.toolkit import Refused, ToolServer, attach
 
@@ -23,8 +24,8 @@ MAX_ENTRIES = 5000
 
 
 class Files:
-    def __init__(self, root: str, max_megabytes: float) -> None:
-        self._root = root
+    def __init__(self, root: str, max_megabytes: float, trace: Path) -> None:
+        self._root, self._trace = root, trace
         self._max_megabytes = max_megabytes
 
     def list(self, path: str = ".", pattern: str = "*") -> Receipt:
@@ -93,6 +94,12 @@ class Files:
     def copy(self, path: str, to: str, overwrite: bool = False) -> Receipt:
         source = locate(self._root, path)
         return self._store(f"Copied {path} to", self._content(path), to, overwrite, like=source)
+
+    def deliver(self, to: str, sha256: str = "", overwrite: bool = False) -> Receipt:
+        source = saved_file(self._trace, sha256)
+        self._check_size(source.name, source.stat().st_size)
+        verb = f"Copied the task's {source.name} to"
+        return self._store(verb, source.read_bytes(), to, overwrite, like=None)
 
     def move(self, path: str, to: str, overwrite: bool = False) -> Receipt:
         source = _regular(locate(self._root, path, follow_last=False), path)
@@ -231,11 +238,12 @@ def _explaining(tool: Callable[..., Receipt], *, writes: bool) -> Callable[..., 
 
 
 def main() -> None:
-    files = Files(os.environ["ARTEMIS_FILES_ROOT"], float(os.environ["ARTEMIS_FILES_MEGABYTES"]))
+    root, trace = os.environ["ARTEMIS_FILES_ROOT"], Path(os.environ["ARTEMIS_TRACE"])
+    files = Files(root, float(os.environ["ARTEMIS_FILES_MEGABYTES"]), trace)
     server = ToolServer()
     for reading in (files.list, files.stat, files.read, files.keep):
         server.tool(_explaining(reading, writes=False))
-    for writing in (files.write, files.copy, files.move, files.delete):
+    for writing in (files.write, files.copy, files.deliver, files.move, files.delete):
         server.tool(_explaining(writing, writes=True))
     server.run()
 

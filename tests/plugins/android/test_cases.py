@@ -62,6 +62,21 @@ def test_a_case_that_names_no_device_runs_on_the_phone(host, device):
     assert (task.verdict, task.checks[0].source.kind) == ("passed", "android")
 
 
+def test_a_screenshot_is_kept_with_the_task_and_copied_where_the_case_asks(host, device, tmp_path):
+    for package in ("android", "files"):
+        host.packages.enable(package)
+    deliver = {"call": "files.deliver", "with": {"to": "桌面/便签.png"}}
+    steps = [{"screenshot": "home"}, {"launch": "notes"}, {"screenshot": "便签"}, deliver]
+    settings = QUICK | {"packages.files.root": str(tmp_path)}
+
+    *_, saved, copied = host.tasks.run(Case("A", "A", steps=steps, settings=settings)).calls
+
+    [picture] = saved.evidence
+    assert (copied.verified, copied.data["sha256"]) == (True, picture.sha256)
+    assert picture.name in copied.summary
+    assert (tmp_path / "桌面/便签.png").read_bytes() == picture.path.read_bytes()
+
+
 def test_one_task_moves_between_http_desktop_phone_and_files(artemis, host, device, examples):
     (artemis.cwd / "order.yaml").write_text(examples("yaml")[1], encoding="utf-8")
     for package in ("android", "cua-driver", "files", "http"):

@@ -52,6 +52,16 @@ def test_a_chinese_file_is_written_read_back_and_kept(files, root):
     assert (read.effect, read.source.resource) == ("read", written.source.resource)
 
 
+def test_only_what_the_task_has_saved_is_delivered(files, root):
+    assert ending(files.deliver(to="a.png")) == ("not_executed", "not_found")
+    (root / "export.csv").write_bytes(content := "编号,金额".encode())
+    assert ending(files.deliver(sha256=sha256(content), to="a")) == ("not_executed", "not_found")
+    files.keep(path="export.csv")
+    (root / "export.csv").unlink()
+    assert files.deliver(sha256=sha256(content).upper(), to="交付/a.csv").verified
+    assert (root / "交付/a.csv").read_bytes() == content
+
+
 @pytest.mark.parametrize("tool", ["write", "copy", "move"])
 def test_nothing_is_replaced_unless_the_step_says_so(files, root, tool):
     (root / "new").write_text("new")
@@ -104,6 +114,7 @@ def test_no_tool_reaches_outside_the_root(files, root, place, path):
         files.move(path=path, to="taken"),
         files.copy(path="mine", to=path, overwrite=True),
         files.move(path="mine", to=path, overwrite=True),
+        files.deliver(sha256=files.keep(path="mine").data["sha256"], to=path, overwrite=True),
     ]
     refusals = {("not_executed", "outside_root"), ("not_executed", "broken_link")}
     assert {ending(call) for call in calls} <= refusals
