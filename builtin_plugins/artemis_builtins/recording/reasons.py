@@ -9,7 +9,7 @@ HELD_UP = N_("the recorder was held up")
 OVER_BITRATE = N_("the picture changed more than the bitrate allows")
 KILLED = N_("the task's process ended unexpectedly")
 
-# Faults. Each raises one alert for a source.
+# Faults. Each raises one alert for a source, or for the whole task if it is among `SHARED`.
 UNAVAILABLE = N_("it cannot be captured")
 CAPTURE = N_("capturing failed")
 ENCODER = N_("the encoder failed")
@@ -17,6 +17,7 @@ DISK = N_("the disk is full")
 CRASH = N_("the recorder stopped unexpectedly")
 DAMAGED = N_("the video file was damaged")
 BLACK = N_("the capture showed only black")
+SHARED = (ENCODER, DISK)
 
 
 class Fault(Exception):

@@ -22,9 +22,11 @@ from artemis_builtins.recording.track import Track
 from artemis_hookspecs import (
     ArtemisError,
     Child,
+    ConflictError,
     Event,
     FrameSource,
     Gap,
+    Locks,
     Run,
     Segment,
     Source,
@@ -239,10 +241,13 @@ class Session:
     def _alert(self, fault: Fault) -> None:
         self._faults.setdefault(fault.kind, fault)
         run, opening = self._run, f"video of {self._source.resource} is missing: "
-        events = run.host.tasks.get(run.task_id, limit=0).events
-        warnings = (event.data["message"] for event in events if event.kind == "task.warning")
-        if not any(message.startswith(opening + fault.kind) for message in warnings):
-            run.warn(f"{opening}{fault}")
+        said = (" is missing: " if fault.kind in reasons.SHARED else opening) + fault.kind
+        # A full disk strikes all of a task's recorders at once.
+        turn = run.host.get(Locks).hold(f"recording-alert-{run.task_id}", STOP_SECONDS)
+        with suppress(ConflictError, StoreError), turn:
+            events = run.host.tasks.get(run.task_id, limit=0).events
+            if not any(e.kind == "task.warning" and said in e.data["message"] for e in events):
+                run.warn(f"{opening}{fault}")
 
 
 def _lines(stream: Any) -> Iterable[bytes]:

@@ -63,6 +63,17 @@ def test_a_fault_in_mid_run_is_one_alert_and_a_gap_and_then_recording_goes_on(st
     assert (kinds(warnings(task)), task.files, task.verdict) == ([kind], (), "unverified")
 
 
+def test_a_full_disk_is_one_alert_however_many_sources_it_stops(studio):
+    def play(take):
+        take.call("panel")
+        take.call("kiosk")
+
+    task = studio.task(play, ("panel", "kiosk"), reserve_mb=10**9, retries=0)
+
+    assert kinds(account(task)) == kinds(account(task, "kiosk:1")) == ["the disk is full"]
+    assert ["the disk is full" in each for each in warnings(task)] == [True]
+
+
 def test_after_an_encoder_breaks_down_the_next_one_is_used(studio):
     def play(take):
         take.show(studio.panel, 1)
