@@ -4,6 +4,7 @@ import json
 import threading
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -93,9 +94,11 @@ def test_refusals_are_recorded_and_send_nothing(host, open_host, functions, tmp_
 def test_only_what_was_not_executed_is_retried(host, functions, retry, outcome, error, attempts):
     install_probe(host, declare={"retry": retry, "idempotent": True})
     envelope = {"contract": 1, "outcome": outcome, "error": {"code": "busy", **error}}
+    envelope["verified"] = True
     task = host.tasks.run(functions.case(calling("reply", envelope=envelope), plugins=["probe"]))
     assert [call.attempt for call in task.calls] == attempts
     assert [step.status for step in task.steps] == ["failed"]
+    assert not any(call.verified for call in task.calls), "only a completed call is verified"
 
 
 def test_a_hung_write_is_unknown_killed_and_quarantined(host, probe):
@@ -127,6 +130,17 @@ def test_ending_the_process_confirms_the_stop_where_the_tool_declares_so(host, f
     install_probe(host, declare={"cancellation": "confirmed", "timeout_seconds": 0.2})
     task = host.tasks.run(functions.case(calling("hang"), plugins=["probe"]))
     assert (result(task), quarantined(host)) == (("unknown", "timeout"), [])
+
+
+def test_a_process_that_could_not_be_ended_confirms_nothing(open_host, functions):
+    def fail(*_arguments):
+        raise OSError("it is stuck")
+
+    stuck = plugin(artemis_open_tools=lambda: SimpleNamespace(call=fail, kill=fail))
+    host = open_host(only=[], plugins=[functions, stuck])
+    install_probe(host, declare={"cancellation": "confirmed"})
+    task = host.tasks.run(functions.case(calling("echo"), plugins=["probe"]))
+    assert (result(task), quarantined(host)) == (("unknown", "provider_failed"), ["file:probe"])
 
 
 def test_an_action_that_lands_after_its_timeout_lands_once(host, functions):

@@ -3,6 +3,7 @@
 import contextlib
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -96,6 +97,19 @@ def test_cancelling_lets_a_short_action_finish_and_sends_no_other(host, start, t
     assert finishing.result().status == "cancelled"
     assert [call.outcome for call in host.tasks.get(task_id).calls] == ["completed"]
     assert host.get(Resources).quarantined() == []
+
+
+def test_cancelling_while_a_server_starts_sends_it_nothing(open_host, functions):
+    sent = []
+
+    def open_tools(run):
+        run.host.tasks.cancel(run.task_id)
+        return SimpleNamespace(call=lambda tool, *_: sent.append(tool), close=lambda _timeout: None)
+
+    host = open_host(only=[], plugins=[functions, plugin(artemis_open_tools=open_tools)])
+    install_probe(host)
+    task = host.tasks.run(functions.case(lambda run: run.call("probe", "echo"), plugins=["probe"]))
+    assert (task.status, task.calls, sent) == ("cancelled", (), [])
 
 
 def test_cancelling_confirms_nothing_and_only_a_person_lifts_the_quarantine(

@@ -20,6 +20,7 @@ DESKTOP, PHONE = "desktop:test-rig", "android:test-rig"
 TOOLS = {
     "look": {"effect": "read", "resources": [DESKTOP], "recording": True},
     "look_at_phone": {"effect": "read", "resources": [PHONE]},
+    "show": {"effect": "read", "resources": [DESKTOP]},
     "act": {"effect": "write", "resources": [DESKTOP]},
 }
 
@@ -33,11 +34,15 @@ def capture(trace, pictures=(("after", "window:1"),), resource=DESKTOP, **fields
     return completed(attachments=files)
 
 
+def show(trace, content):
+    return completed(attachments=[attachment(trace, content.encode())])
+
+
 @pytest.fixture
 def rig(open_host, functions):
     def run(function, *extensions, **options):
         phone = lambda trace: capture(trace, resource=PHONE)  # noqa: E731
-        tools = InProcessTools("rig", look=capture, act=capture, look_at_phone=phone)
+        tools = InProcessTools("rig", look=capture, act=capture, look_at_phone=phone, show=show)
         host = open_host(only=[], plugins=[functions, tools, *extensions])
         install(host, manifest("rig", TOOLS, "visual", targets=["desktop", "android"]))
         return host.tasks.run(functions.case(function, plugins=["rig"], **options))
@@ -218,3 +223,41 @@ def test_a_recorder_that_raises_warns_once_and_the_task_goes_on(rig):
     )
     assert (task.status, task.verdict, len(task.calls)) == ("completed", "unverified", 2)
     assert [event.kind for event in task.events].count("task.warning") == 1
+
+
+def test_a_picture_from_before_a_pause_is_not_what_a_later_step_started_from(rig):
+    def resume(host, event):
+        if event.kind == "task.paused":
+            host.tasks.resume(event.task_id)
+
+    def run(run):
+        run.call("rig", "look")
+        run.host.tasks.pause(run.task_id)
+        return claiming(seen(run.call("rig", "look")))
+
+    task = rig(run, plugin(artemis_event=resume))
+    assert (task.verdict, task.steps[1].before) == ("passed", None)
+
+
+def test_a_picture_that_names_no_target_or_is_empty_or_lost_backs_nothing(rig):
+    def lost(run):
+        look = run.call("rig", "look")
+        look.evidence[0].path.unlink()
+        return claiming(seen(look))
+
+    def showing(**picture):
+        return lambda run: claiming(seen(run.call("rig", "show", picture)))
+
+    for run, reason in (
+        (showing(content="pixels"), "does not say what it shows"),
+        (showing(content=""), "the picture is empty"),
+        (lost, "its file is missing"),
+    ):
+        task = rig(run)
+        assert (task.verdict, reason in task.reason) == ("unverified", True), task.reason
+
+
+def test_video_of_another_source_backs_nothing(rig):
+    phone = plugin(artemis_start_recording=lambda run: Camera(run, Source("android", PHONE), False))
+    task = rig(needing_video, phone)
+    assert (task.verdict, len(task.segments)) == ("unverified", 1)
