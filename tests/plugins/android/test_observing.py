@@ -91,7 +91,7 @@ def test_pixels_that_change_alone_do_not_cost_the_controls(notes, device):
 def test_a_failed_capture_is_reported_and_no_picture_stands_in_for_it(notes, device):
     png = io.BytesIO()
     device.picture().save(png, "PNG")
-    token = notes.control("count")["token"]
+    token, aim = notes.control("count")["token"], notes.centre("count")
 
     def fail_after_input(_stream):
         return "" if device.inputs else None
@@ -100,6 +100,8 @@ def test_a_failed_capture_is_reported_and_no_picture_stands_in_for_it(notes, dev
     call = notes.call("click", token=token)
     assert (call.outcome, [file.role for file in call.evidence]) == ("completed", ["before"])
     assert "screencap gave no picture" in call.data["capture_failed"]
+    blind = notes.call("click_at", **aim)
+    assert (blind.outcome, len(device.inputs)) == ("not_executed", 1)
 
     for output in [(1, "Capturing failed."), b"not a picture", png.getvalue()[:-400]]:
         device.faults = {"screencap": lambda _stream, output=output: output}

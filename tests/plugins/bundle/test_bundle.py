@@ -78,6 +78,7 @@ def test_the_index_links_step_call_source_and_video_time_and_says_what_is_missin
     filmed, unfilmed, asked = (step["calls"][0] for step in entry["steps"])
     [segment] = entry["segments"]
     assert (filmed["id"], filmed["source"]["resource"]) == (task.calls[0].id, "desktop:stage")
+    assert (filmed["package"], filmed["version"]) == ("stage", "1.2.3")
     assert filmed["video"] == {
         "segment": segment["evidence_id"],
         "path": segment["path"],

@@ -1,4 +1,7 @@
+from datetime import datetime
+
 import pytest
+from PIL import Image
 
 from tests.support.live_task import ending
 from tests.support.waiting import eventually
@@ -33,6 +36,10 @@ def test_click_is_delivered_once_with_pictures_of_the_same_window(page):
     assert before.view.target == after.view.target == f"window:{page.id}"
     assert after.view.capture_id == call.data["capture_id"]
     assert page.control(id="agree")["token"].startswith(call.data["snapshot_id"] + ":")
+    assert list(after.view.bounds) == list(call.data["bounds"])
+    assert (after.view.width, after.view.height) == Image.open(after.path).size
+    times = [datetime.fromisoformat(each.captured_at) for each in call.evidence]
+    assert call.started_at < times[0] < times[1] < call.ended_at
     assert list(before.metadata["point"]) == [x + width // 2, y + height // 2]
     assert page.control(id="agree", checked=True)
 

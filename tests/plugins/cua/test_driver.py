@@ -1,16 +1,20 @@
 """The driver itself: its limits, its replies, and the tree that other systems rely on."""
 
 import json
+import os
 from contextlib import closing
 from importlib.metadata import version
 from importlib.resources import files
 
+import psutil
 import pytest
 
 from artemis_builtins.cua.binary import DRIVER_VERSION
 from artemis_builtins.cua.desktop import Desktop
-from artemis_builtins.cua.driver import Driver, DriverError
+from artemis_builtins.cua.driver import Driver, DriverError, Reply
 from artemis_builtins.cua.systems.driver_tree import read_driver_tree
+from artemis_builtins.cua.tools.keyboard import Keyboard
+from artemis_builtins.cua.tools.pointer import Pointer
 from artemis_builtins.cua.tools.viewing import Viewing
 from artemis_builtins.cua.windows import list_windows, pick
 from artemis_hookspecs import hooks
@@ -39,6 +43,15 @@ def test_only_the_listed_driver_tools_are_reachable(driver):
     assert (raised.value.code, raised.value.refused) == ("permission_denied", True)
 
 
+def test_telemetry_is_off_in_the_drivers_environment_alone(driver, monkeypatch):
+    switches = {"DO_NOT_TRACK": "1", "CUA_DRIVER_RS_TELEMETRY_ENABLED": "false"}
+    for name in switches:
+        monkeypatch.delenv(name, raising=False)
+    list_windows(driver)
+    assert switches.items() <= psutil.Process(driver._process.pid).environ().items()
+    assert switches.keys().isdisjoint(os.environ)
+
+
 def test_generic_failure_is_not_taken_for_a_refusal(driver, editor):
     with pytest.raises(DriverError) as raised:
         driver.call("press_key", **editor.address, key="nonsense", delivery_mode="foreground")
@@ -56,6 +69,29 @@ def test_missing_display_is_not_an_empty_list_of_windows(monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     with pytest.raises(Refused, match="cannot open the X display"):
         Viewing(Desktop()).find_windows()
+
+
+def test_a_driver_that_fails_is_not_an_empty_list_of_windows(driver, monkeypatch):
+    real, adapter = driver.call, Desktop()
+    adapter.driver = driver
+    monkeypatch.setattr(driver, "call", lambda _tool: real("list_apps"))
+    with pytest.raises(Refused, match="cannot list windows"):
+        Viewing(adapter).find_windows()
+
+
+def test_input_that_the_driver_doubts_is_unknown_and_sent_once(driver, editor, monkeypatch):
+    real, adapter, sent = driver.call, Desktop(), []
+
+    def doubting(tool, **arguments):
+        if tool != "press_key":
+            return real(tool, **arguments)
+        sent.append(arguments["key"])
+        return Reply({"effect": "suspected_noop"}, b"")
+
+    adapter.driver = driver
+    monkeypatch.setattr(driver, "call", doubting)
+    receipt = Keyboard(adapter, Pointer(adapter)).press_key(**editor.address, key="a")
+    assert (receipt.outcome, receipt.error.code, sent) == ("unknown", "suspected_noop", ["a"])
 
 
 def test_doctor_runs_the_driver(desktop):

@@ -234,7 +234,8 @@ def test_a_running_task_is_shown_live_and_can_be_looked_back_at(browser, filmed)
             eventually(lambda: studio.host.tasks.get(task.id).steps)
             with watching(browser, filmed, task) as player:
                 player.shows(1)
-                expect(player.part("caption")).to_contain_text("Recording · Whole screen")
+                caption = "Recording · Whole screen, other apps included"
+                expect(player.part("caption")).to_contain_text(caption)
                 numbers.put(2)
                 player.shows(2)
                 player.choose(1)

@@ -23,6 +23,8 @@ def test_both_codecs_give_a_plain_mp4_of_the_true_length_and_colour(studio, code
 
     (segment,) = task.segments
     assert (account(task), segment.codec, segment.details["fallback"]) == ([[0, 1, 2]], codec, "")
+    usual_kbps = {"h264": 1500, "hevc": 1000}[codec]
+    assert (segment.details["fps"], segment.details["bitrate_kbps"]) == (15, usual_kbps)
     data = segment.path.read_bytes()
     assert data.index(b"moov") < data.index(b"mdat")
     assert b"moof" not in data

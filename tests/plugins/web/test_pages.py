@@ -76,6 +76,7 @@ def test_a_prompt_starts_with_its_mode_device_plugins_and_recording(page, host):
     page.get_by_label("Device").fill("bench-1")
     page.get_by_role("checkbox", name="Stage").check()
     page.get_by_label("Record video").check()
+    expect(page.get_by_text("also captures whatever else is visible")).to_be_visible()
     button(page, "Start").click()
     expect(page.locator("h1")).to_have_text("Blocked PROMPT 保存一条便签")
     assert host.tasks.get(host.tasks.list()[0].id).case == Case(

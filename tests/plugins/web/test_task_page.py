@@ -69,7 +69,8 @@ def test_auxiliary_calls_are_folded_but_failures_and_retries_never(page, stage):
 
     page.goto(f"/tasks/{stage.run(play).id}")
     card = page.locator("#step-1")
-    expect(card.locator(".step-body > .meta")).to_contain_text("Desktop")
+    source_result_duration = re.compile(r"Desktop\s+Executed\s+[\d.]+ m?s")
+    expect(card.locator(".step-body > .meta")).to_have_text(source_result_duration)
     expect(card.locator(".call:visible")).to_have_count(3)
     for text in ("空白", "窗口正忙", "Not executed", "Attempt 2"):
         expect(card.get_by_text(text)).to_be_visible()

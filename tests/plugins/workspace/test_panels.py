@@ -46,8 +46,11 @@ def test_sides_open_independently_when_wide_and_in_turn_when_narrow(page, task, 
     if layout == "cinema":
         toggle(page, "Cinema").click()
     assert len(in_a_row(page)) == 1
-    toggle(page, "原始用例").click()
-    toggle(page, "人工评审").click()
+    for name in ("原始用例", "人工评审"):
+        arrow = toggle(page, name).locator(".icon")
+        expect(arrow).to_have_css("scale", "none")
+        toggle(page, name).click()
+        expect(arrow).to_have_css("scale", "-1 1")
     assert in_a_row(page)[::2] == [340, 360]
 
     page.set_viewport_size(NARROW)
