@@ -7,12 +7,13 @@ from artemis_builtins.agent import instructions, tools
 from artemis_builtins.agent.asking import MAX_SLIPS, Asker, Halt, Question, Slip
 from artemis_builtins.agent.circles import Circles
 from artemis_builtins.agent.consulting import case_text
-from artemis_builtins.agent.course import Course, Move
+from artemis_builtins.agent.course import Course
 from artemis_builtins.agent.goals import Goal
 from artemis_builtins.agent.guidance import Inbox
-from artemis_builtins.agent.moves import Moves, call_move
+from artemis_builtins.agent.moves import Move
 from artemis_builtins.agent.preparing import app_homes
 from artemis_builtins.agent.showing import Shown, one_line, quoted, show
+from artemis_builtins.agent.translating import Translator, call_move
 from artemis_hookspecs import ModelReply, ModelTool, Run, Scripts, Sight, ToolRequest
 
 _RECENT_GUIDANCE, _RECENT_CHECKS = 10, 20
@@ -27,7 +28,7 @@ class Actor:
         self._acting = {
             tool.name: tool for tool in tools.acting(list(self._devices), list(self._apps))
         }
-        self._moves, self._circles = Moves(course), Circles()
+        self._translator, self._circles = Translator(course), Circles()
         self._notes = self._find = ""
         self._remarks: list[str] = []
         self._view = Shown("")
@@ -137,7 +138,7 @@ class Actor:
         if request.name == "launch" and self._apps[given["app"]] != course.stage.device:
             course.perform(Move({"device": self._apps[given["app"]]}), label)
         picture = self._view.picture if self._asker.model().sees_pictures else None
-        course.perform(self._moves.action(request.name, given, picture), label)
+        course.perform(self._translator.action(request.name, given, picture), label)
         return False
 
     def _call(self, request: ToolRequest) -> Move:

@@ -3,11 +3,11 @@
 import json
 from collections import deque
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
 
-from attrs import evolve, field, frozen
+from attrs import evolve, frozen
 
 from artemis_builtins.agent.asking import Halt, Slip
+from artemis_builtins.agent.moves import Move
 from artemis_builtins.agent.showing import one_line, quoted
 from artemis_hookspecs import (
     N_,
@@ -29,59 +29,12 @@ _PASSIVE = {"wait", "expect", "judge", "device", "window", "scroll"}
 
 
 @frozen
-class Move:
-    """A step of a case file, with its verb first."""
-
-    step: Mapping[str, Any]
-    checks: Literal["", "screen", "result"] = ""
-    """What it checks, if it is one of the case's expectations."""
-    by_position: bool = field(default=False, kw_only=True)
-    source: str = field(default="", kw_only=True)
-    """The device or package on which that check was first made, and has to be made again."""
-
-    @property
-    def verb(self) -> str:
-        return next(iter(self.step))
-
-    @property
-    def action(self) -> str:
-        """The step without its name, on one line."""
-        return quoted({key: self.step[key] for key in self.step if key != "name"}, 10**6)
-
-    @property
-    def title(self) -> str:
-        body = self.step[self.verb]
-        return one_line(self.step.get("name") or f"{self.verb} {_in_words(body)}", 200)
-
-    @property
-    def summary(self) -> str:
-        """Its title and all that it sends, so that a model can compare what comes back."""
-        if self.verb == "call":
-            return f"{self.title} {quoted(self.step.get('with', {}), 300)}"
-        if "name" not in self.step or self.verb == "expect":
-            return self.title
-        return f"{self.title}: {self.verb} {_in_words(self.step[self.verb])}"
-
-
-@frozen
 class Deed:
     """A step that was tried, as the auditor reads it."""
 
     what: str
     result: str
     is_check: bool
-
-
-def _in_words(body: object) -> str:
-    """`button Save`, for `{role: button, name: Save}`."""
-    if not isinstance(body, Mapping):
-        return str(body)
-    plain = ("role", "name", "text", "claim", "direction")
-    return " ".join(
-        _in_words(value) if key in plain else f"{key} {_in_words(value)}"
-        for key, value in body.items()
-        if key != "screen"
-    )
 
 
 class Course:
@@ -191,7 +144,7 @@ class Course:
             try:
                 performed = self.stage.perform(move.step, step)
             except InputError as error:
-                raise Slip(one_line(str(error), 400)) from None
+                raise Slip(one_line("; ".join(str(error).splitlines()), 400)) from None
             if performed.call and performed.call.outcome == foreseen:
                 performed = evolve(performed, ending=None)
             if performed.ending:

@@ -9,10 +9,11 @@ from artemis_builtins.agent import instructions, tools
 from artemis_builtins.agent.asking import Asker, Halt, Purpose, Slip
 from artemis_builtins.agent.auditing import Auditor
 from artemis_builtins.agent.consulting import case_text, consult
-from artemis_builtins.agent.course import Course, Deed, Move
+from artemis_builtins.agent.course import Course, Deed
 from artemis_builtins.agent.judging import ModelJudge
-from artemis_builtins.agent.moves import Moves
+from artemis_builtins.agent.moves import Move
 from artemis_builtins.agent.showing import Shown, call_of, cited_ids, one_line
+from artemis_builtins.agent.translating import Translator
 from artemis_hookspecs import Check, ModelTool, Run, Source
 
 Arguments = dict[str, Any]
@@ -27,7 +28,7 @@ class Goal:
     """What the names of its steps start with."""
 
     def __init__(self, run: Run, course: Course, auditor: Auditor) -> None:
-        self._run, self._course, self._moves = run, course, Moves(course)
+        self._run, self._course, self._translator = run, course, Translator(course)
         self._auditor = auditor
         self._reminders: set[str] = set()
 
@@ -43,11 +44,11 @@ class Goal:
         if tool == "finish":
             raise self._finish(given["outcome"], one_line(given["reason"], 600))
         if tool == "remember":
-            return not self._course.perform(self._moves.remember(given), self.label).ending
+            return not self._course.perform(self._translator.remember(given), self.label).ending
         return self._check(tool, given)
 
     def _check(self, tool: str, given: Arguments) -> bool:
-        move = self._moves.check(tool, one_line(given.pop("claim"), 2000), given)
+        move = self._translator.check(tool, one_line(given.pop("claim"), 2000), given)
         return not self._course.perform(move, self.label).ending
 
     def _unchecked(self) -> list[str]:
@@ -113,7 +114,7 @@ class Plan(Goal):
         if not 1 <= (number := given.pop("expectation")) <= len(self._claims):
             raise Slip(f"the plan has no expectation {number}")
         claim = self._claims[number - 1]
-        move = self._moves.check(tool, claim, given)
+        move = self._translator.check(tool, claim, given)
         met = not self._course.perform(move).ending and (tool == "judge" or self._confirm(move))
         self._met |= {claim} if met else set()
         return met
@@ -166,7 +167,7 @@ class Exploration(Goal):
         course.log(f"finding: {title}", "recorded")
         ids = cited_ids(proof)
         expected, actual = (one_line(given[key], 1000) for key in ("expected", "actual"))
-        test = self._moves.check("judge", expected, {})
+        test = self._translator.check("judge", expected, {})
         course.report(
             Check(
                 title,

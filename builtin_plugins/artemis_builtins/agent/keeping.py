@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from attrs import frozen
 
-from artemis_builtins.agent.course import Move
 from artemis_builtins.agent.instructions import skills
 from artemis_builtins.agent.modes import NAMESPACE
+from artemis_builtins.agent.moves import Move
 from artemis_hookspecs import HostAPI, Records, Run, Task, TaskFilter, to_plain
 
 _LOOK_BACK = 1000

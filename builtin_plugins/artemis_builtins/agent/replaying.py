@@ -6,9 +6,10 @@ from artemis_builtins.agent import instructions, tools
 from artemis_builtins.agent.actor import Actor
 from artemis_builtins.agent.asking import Halt, Purpose, Slip
 from artemis_builtins.agent.auditing import Auditor
-from artemis_builtins.agent.course import Course, Move
+from artemis_builtins.agent.course import Course
 from artemis_builtins.agent.goals import Arguments, Goal
 from artemis_builtins.agent.guidance import Inbox
+from artemis_builtins.agent.moves import Move
 from artemis_builtins.agent.showing import one_line
 from artemis_hookspecs import N_, ModelTool, Performed, Run
 

@@ -99,7 +99,7 @@ class TaskSections:
         asked = _events(task, "model.asked")
         facts: dict[str, str | Label] = {_("How it ran"): _(_manner(task))}
         for event in _events(task, "agent.replay"):
-            facts[_("Script from task")] = event.data["origin"]
+            facts[_("Script from task")] = Label(origin := event.data["origin"], task_id=origin)
         facts[_("Model calls")] = str(len(asked))
         if asked:
             facts[_("Models asked")] = ", ".join(dict.fromkeys(e.data["model"] for e in asked))
@@ -125,7 +125,7 @@ class TaskSections:
         ]
         if rows:
             headers = [_("Step of the script"), _("Why the model took over"), _("Went on at step")]
-            yield Table(headers, rows, (3, 5, 1.5))
+            yield Table(headers, rows, (3, 4, 2))
 
     def _guidance(self) -> Iterator[Block]:
         _ = self._gettext

@@ -199,7 +199,13 @@ def arguments_of(request: ToolRequest, tool: ModelTool) -> dict[str, Any]:
     """The arguments for one of the tools above. Raises `Slip` if they do not fit."""
     if request.problem:
         raise Slip(f"{tool.name}: {request.problem}")
-    given = {key: value for key, value in request.arguments.items() if value is not None}
+    # Some models fill in every key. Only a value can be meant to be empty.
+    meant = {"value", "equals", *tool.parameters.get("required", ())}
+    given = {
+        key: value
+        for key, value in request.arguments.items()
+        if value is not None and (value != "" or key in meant)
+    }
     for error in Draft202012Validator(_strict(tool.parameters)).iter_errors(given):
         place = ".".join(map(str, [tool.name, *error.absolute_path]))
         raise Slip(f"{place}: {one_line(error.message, 200)}")

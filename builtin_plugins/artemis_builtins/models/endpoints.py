@@ -77,7 +77,7 @@ def check_url(url: str) -> str | None:
 
 def find_endpoint(settings: Settings, case: Case | None = None) -> Endpoint | None:
     """Each key has one address, and a case can change neither."""
-    url = settings.get("model.url")
+    url = settings.get("model.url", case)
     if not (name := settings.get("model.name", case).strip()):
         return None
     prefix, _, model = name.partition(":")

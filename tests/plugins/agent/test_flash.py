@@ -323,7 +323,7 @@ def test_every_verb_reaches_the_device_and_is_replayed_alike(shop):
         do("drag", "textbox", to=2),
         do("wait", seconds=0),
         do("wait", text="Pay"),
-        do("expect", claim="One list", role="list", count=1),
+        do("expect", claim="One list", role="list", count=1, text="", title=""),
         do("expect", claim="No error", text="Error", absent=True),
     )
     assert shop.run(LAUNCH, *turns, *HAPPY[1:]).verdict == "passed"

@@ -71,6 +71,8 @@ def test_a_case_may_name_a_model_but_not_an_address(server, model_with, monkeypa
     monkeypatch.setenv("ARTEMIS_MODEL_KEY", KEY)
     model_with(server.settings, {"model.name": "larger"}).ask("Test.", HELLO)
     assert server.asked[0].body["model"] == "larger"
+    with pytest.raises(InputError, match=r"cannot set model\.url"):
+        model_with({}, {"model.name": "larger", "model.url": server.url})
     with pytest.raises(InputError, match="GEMINI_API_KEY"):
         model_with({}, {"model.name": "gemini:any"})
 
