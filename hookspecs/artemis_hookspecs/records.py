@@ -131,6 +131,11 @@ class Call:
         return self.effect == "read" and self.outcome == "completed" and self.attempt == 1
 
     @property
+    def holds_secret(self) -> bool:
+        """Whether a secret was masked in its data. Its pictures, which are not, may show it."""
+        return any(mark in str(self.data) for mark in ("${secret.", "[secret "))
+
+    @property
     def is_attachment(self) -> bool:
         """Whether no tool was called: it only holds a file that another runner attached."""
         return self.tool == "attach" and not self.version

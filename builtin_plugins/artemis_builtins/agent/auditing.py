@@ -24,12 +24,12 @@ class Auditor:
         self._gaps: dict[int, str] = {}
 
     def gap(self) -> str:
-        """What is missing for a pass, if anything. Without a new step, it is not asked again."""
-        if (length := len(self._course.script)) not in self._gaps:
+        """What is missing for a pass, if anything. Without a new check, it is not asked again."""
+        if (count := sum(bool(move.checks) for move in self._course.script)) not in self._gaps:
             answer = consult(self._asker, "audit", AUDIT, AUDIT_RESULT, self._question)
             gap = "" if answer["finding"] == "sufficient" else one_line(answer["reason"], 500)
-            self._gaps[length] = gap and f"the steps and checks do not prove the case: {gap}"
-        return self._gaps[length]
+            self._gaps[count] = gap and f"the steps and checks do not prove the case: {gap}"
+        return self._gaps[count]
 
     def _question(self) -> Shown:
         lines = _lines(self._course.deeds, self._asker.room // 20)

@@ -73,8 +73,7 @@ def _result(call: Call, room: int) -> Shown:
     lines += [f"Files: {quoted([file.name for file in call.evidence])}"] if call.evidence else []
     text = "\n".join(lines)
     pictures = [file for file in call.evidence if file.kind == "image" and not file.flaw]
-    masked = any(mark in quoted(call.data, 10**9) for mark in ("${secret.", "[secret "))
-    return Shown(text, _picture(pictures[-1]) if pictures and not masked else None)
+    return Shown(text, _picture(pictures[-1]) if pictures and not call.holds_secret else None)
 
 
 def _screen(sight: Sight, room: int, find: str) -> Shown:

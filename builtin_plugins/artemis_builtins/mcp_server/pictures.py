@@ -6,12 +6,15 @@ import io
 from mcp import types
 from PIL import Image
 
-from artemis_hookspecs import Evidence
+from artemis_hookspecs import Evidence, HostAPI
 
 _LONGEST_SIDE = 1568
 
 
-def picture_block(evidence: Evidence) -> types.ImageContent | types.TextContent:
+def picture_block(host: HostAPI, evidence: Evidence) -> types.ImageContent | types.TextContent:
+    if _may_show_secret(host, evidence):
+        withheld = f"{evidence.id} is withheld, as it may show a secret"
+        return types.TextContent(type="text", text=withheld)
     try:
         with Image.open(evidence.path) as picture:
             picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
@@ -20,3 +23,15 @@ def picture_block(evidence: Evidence) -> types.ImageContent | types.TextContent:
         return types.TextContent(type="text", text=f"{evidence.id} cannot be read as a picture")
     data = base64.b64encode(content.getvalue()).decode()
     return types.ImageContent(type="image", data=data, mime_type="image/jpeg")
+
+
+def _may_show_secret(host: HostAPI, picture: Evidence) -> bool:
+    """Going by the text of its call, or else of the last one that read that device's screen."""
+    on_screen = False
+    for call in host.tasks.get(picture.id.rpartition("-")[0]).calls:
+        before = on_screen
+        if "controls" in call.data and call.source.kind == picture.source.kind:
+            on_screen = call.holds_secret
+        if call.id == picture.call_id:
+            return before if picture.role == "before" else on_screen or call.holds_secret
+    return False

@@ -115,7 +115,7 @@ def _answer(tool: Tool, request: _Request, arguments: dict[str, Any]) -> types.C
     request.host.tasks.recover()
     answer = tool.function(request, **arguments)
     block = _text_block(json.dumps(to_plain(answer.data), ensure_ascii=False))
-    pictures = [picture_block(each) for each in answer.pictures]
+    pictures = [picture_block(request.host, each) for each in answer.pictures]
     return types.CallToolResult(content=[block, *pictures])
 
 

@@ -38,9 +38,10 @@ def test_the_tools_are_those_of_the_manual_and_none_acts_for_a_person(assistant)
     assert "there is no tool 'reverify'" in assistant.refusal("reverify", verdict="passed")
 
 
-def test_the_example_in_the_description_runs_and_its_screen_can_be_seen(assistant):
+def test_the_example_in_the_description_runs_and_screens_with_no_secret_are_seen(assistant):
     description = assistant.tools()["run_case"].description
     example, _ = json.JSONDecoder().raw_decode(description.partition("Example: ")[2])
+    example["steps"] += [{"type": "${secret.PASSWORD}"}, {"press": "ctrl+a"}, {"type": "gone"}]
     answer = assistant("run_case", **example, wait=110)
     assert (answer["finished"], answer["passed"]) == (True, True)
     text, picture = assistant.result(
@@ -50,6 +51,12 @@ def test_the_example_in_the_description_runs_and_its_screen_can_be_seen(assistan
     assert min(Image.open(io.BytesIO(base64.b64decode(picture.data))).size) > 300
     again = assistant.result("get_evidence", {"id": json.loads(text.text)["picture"]})
     assert again.content[1].data == picture.data
+
+    secret, over = ({"id": answer["tasks"][0]["id"], "number": number} for number in (4, 6))
+    assert "may show a secret" in assistant.result("get_step", secret).content[1].text
+    before, after = assistant("get_step", **over)["calls"][-1]["evidence"]
+    shown = [assistant.result("get_evidence", {"id": each["id"]}) for each in (before, after)]
+    assert [each.content[1].type for each in shown] == ["text", "image"]
 
 
 def test_a_failure_is_an_answer_that_says_why(assistant, failed):
