@@ -91,8 +91,8 @@ class TaskRows:
         self, number: int, name: str, status: str, error: str, start: float, end: float | None
     ) -> None:
         text = self.mask.text
-        row = number, text(name), status, text(error), self.calls, start, end
-        self._spool.add("step", self.task_id, *row)
+        name, error = text(name), text(error) if error else ""
+        self._spool.add("step", self.task_id, number, name, status, error, self.calls, start, end)
 
     def add_step(self, step: ResultStep) -> None:
         self.steps += 1
@@ -135,7 +135,7 @@ class TaskRows:
         if isinstance(content, str):
             raise InputError(f"'{file.name}' is given as text; give its bytes, or a Path")
         name, sha256, size, marks = self._spool.add_file(content, file.media_type, self.mask)
-        return name, dump(
+        return name, self._spool.dump(
             {
                 "name": self.mask.text(file.name),
                 "kind": _kind(file.media_type),
@@ -151,7 +151,7 @@ class TaskRows:
         )
 
     def warn(self, message: str, at: float) -> None:
-        data = dump({"message": self.mask.text(message)})
+        data = self._spool.dump({"message": self.mask.text(message)})
         self._spool.add("event", self.task_id, "task.warning", data, at)
 
     def cite(self, record: ResultFile, outcome: Judgement | None, at: float) -> tuple[Check, ...]:
@@ -165,7 +165,7 @@ class TaskRows:
     def end(self, status: Status, reason: str, verdict: Verdict | None, at: float) -> None:
         outcome, reason = verdict and verdict.outcome, self.mask.text(reason)
         if verdict and verdict.checks:
-            self._spool.add("checks", self.task_id, dump(verdict.checks))
+            self._spool.add("checks", self.task_id, self._spool.dump(verdict.checks))
         self._spool.add("end", self.task_id, status, outcome, reason, at)
-        data = dump({"verdict": outcome, "reason": reason})
+        data = self._spool.dump({"verdict": outcome, "reason": reason})
         self._spool.add("event", self.task_id, f"task.{status}", data, at)

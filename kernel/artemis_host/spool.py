@@ -52,12 +52,14 @@ def journal_lock(batch_id: str) -> str:
 
 class Spool:
     def __init__(self, core: Core, name: str, *, logged: bool) -> None:
+        from msgspec.json import Encoder
+
         self._core = core
         self.folder = core.store.home / "journal" / name
         self._rows: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
         self._copied: dict[tuple[Path, int, str, Mask], Spooled] = {}
         # Bound now, because the code under test may patch or fake these later.
-        self._encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
+        self._encode = Encoder(enc_hook=str.__str__).encode  # The hook takes subclasses of `str`.
         self._getpid, self._process = os.getpid, os.getpid()
         with core.store.explaining():
             self.folder.parent.mkdir(mode=0o700, exist_ok=True)
@@ -68,25 +70,32 @@ class Spool:
         """Whether this is a fork, which shares the log but not the rows that will be applied."""
         return self._getpid() != self._process
 
+    def dump(self, value: object) -> str:
+        """JSON for a row. It is far faster than the store's `dump`, but needs `storable` text."""
+        return self._encode(value).decode()
+
     def add(self, kind: str, *values: object) -> None:
-        self.add_together((kind, values))
+        if self._log:
+            self._write(self._log, [(kind, values)])
+        self._rows[kind].append(values)
 
     def add_together(self, *entries: tuple[str, Sequence[object]]) -> None:
         """One write, so that a kill leaves all of them or none."""
         if self._log:
-            if self.inherited():
-                raise StoreError(
-                    "a forked process cannot use its parent's log; open one with `join`"
-                )
-            line = f"\n{self._encode(entries)}\n".encode()
-            try:
-                if self._log.write(line) != len(line):
-                    raise OSError("an entry was cut short")
-            except OSError:
-                with self._core.store.explaining():
-                    raise
+            self._write(self._log, entries)
         for kind, values in entries:
             self._rows[kind].append(values)
+
+    def _write(self, log: FileIO, entries: object) -> None:
+        if self.inherited():
+            raise StoreError("a forked process cannot use its parent's log; open one with `join`")
+        line = b"\n%b\n" % self._encode(entries)
+        try:
+            if log.write(line) != len(line):
+                raise OSError("an entry was cut short")
+        except OSError:
+            with self._core.store.explaining():
+                raise
 
     def add_file(self, content: bytes | Path, media_type: str, mask: Mask) -> Spooled:
         """Finished results may all name one file, such as a shared fixture's video."""

@@ -70,6 +70,20 @@ def test_a_pass_with_no_record_is_unverified(host):
     assert host.tasks.batch(batch.id).counts == {"unverified": 1}
 
 
+def test_text_of_any_class_and_with_lone_surrogates_is_recorded(host):
+    class Name(str):
+        __slots__ = ()
+
+    with host.get(Journal).open("mine") as batch:
+        task = batch.begin(Case(Name("A"), "\udcff"))
+        with task.step(Name("open")), task.step("\udcff"):
+            task.attach(b"x", name=Name("note"), media_type=Name("text/plain"))
+        task.end("failed", "\udcff", record="x")
+    stored = host.tasks.get(task.id)
+    assert [step.name for step in stored.steps] == ["open", "open › \\udcff"]
+    assert (stored.calls[0].evidence[0].name, stored.reason) == ("note", "\\udcff")
+
+
 def test_text_is_refused_as_a_file_since_it_could_mean_content_or_a_path(host):
     with host.get(Journal).open("mine") as batch, pytest.raises(InputError, match="its bytes"):
         batch.begin(Case("A", "")).attach("text", name="a.txt", media_type="text/plain")
