@@ -219,6 +219,7 @@ class ReportFile:
     """A file of a task. `place` is its path in a folder or bundle, and is valid on any system.
 
     `evidence` is None for a file that a plugin's section shows. One with a `fault` is not packed.
+    `content` is set for some small files: the very bytes that were checked against the hash.
     """
 
     name: str
@@ -226,6 +227,7 @@ class ReportFile:
     place: str
     evidence: Evidence | None = None
     fault: str = ""
+    content: bytes | None = field(default=None, repr=False)
 
 
 @frozen

@@ -1,7 +1,9 @@
 """`artemis export`."""
 
+import gc
 from argparse import ArgumentParser
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from artemis_builtins.export.terminal import TerminalProgress
@@ -30,11 +32,22 @@ def run(invocation: Invocation) -> None:
     _refuse_misleading(args.output, format, exports)
     subject = invocation.host.tasks.find(args.id)
     kind, write = ("batch", exports.batch) if isinstance(subject, Batch) else ("task", exports.task)
-    with closing(TerminalProgress(invocation)) as progress:
+    with _collecting_seldom(), closing(TerminalProgress(invocation)) as progress:
         path = write(subject.id, format, to=args.output, language=args.language, progress=progress)
     invocation.show(
         {"id": subject.id, "kind": kind, "format": format, "path": str(path)}, str(path)
     )
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """An export makes millions of objects and few cycles."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _format_of(path: Path, exports: Exports) -> str:

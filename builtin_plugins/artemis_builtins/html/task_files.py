@@ -1,6 +1,7 @@
 """A task's files, as its page refers to them."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from io import BytesIO, FileIO
 from urllib.parse import quote
 
@@ -19,7 +20,7 @@ class TaskFiles:
 
     def copy(self) -> None:
         for file in self._chapter.intact_files():
-            with FileIO(file.path) as content:
+            with nullcontext(file.content) if file.content else FileIO(file.path) as content:
                 self._folder.add(self._own(file.place), content)
 
     def addresses(self) -> dict[str, str]:

@@ -9,7 +9,8 @@ from artemis_builtins.report.wording import Wording, joined
 from artemis_hookspecs import Block, Evidence, FileRef, Image, Missing, TaskRecord, Text
 
 EXCERPT_LENGTH = 1200
-_CHUNK = 1 << 18
+_CHUNK = 1 << 19
+_KEPT_OF_A_TASK = 4 << 20
 _PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp", "image/tiff")
 _TEXT_TYPES = ("json", "xml", "yaml", "javascript")
 
@@ -23,7 +24,10 @@ def files_of(task: TaskRecord) -> Iterator[Evidence]:
 
 
 class EvidenceBlocks:
-    """`shown` are the files that plugins' sections draw already."""
+    """`shown` are the files that plugins' sections draw already.
+
+    `contents` has small, intact files by their hash, so that a format need not read them again.
+    """
 
     def __init__(
         self, task: TaskRecord, videos: Iterable[Evidence], shown: Set[Path], words: Wording
@@ -31,6 +35,8 @@ class EvidenceBlocks:
         self._words, self._shown = words, shown
         self.stored = {file.id: file for file in (*files_of(task), *videos)}
         self._faults: dict[str, str] = {}
+        self.contents: dict[str, bytes] = {}
+        self._room = _KEPT_OF_A_TASK
         self.cited = {reference for check in task.checks for reference in check.evidence}
 
     def fault(self, file: Evidence) -> str:
@@ -61,17 +67,20 @@ class EvidenceBlocks:
         return blocks
 
     def _examine(self, path: str, file: Evidence) -> str:
-        _, digest = self._words.gettext, hashlib.sha256()
+        _, digest, last = self._words.gettext, hashlib.sha256(), b""
         try:
             with FileIO(path) as content:
                 while chunk := content.read(min(file.size + 1, _CHUNK)):
-                    digest.update(chunk)
+                    digest.update(last := chunk)
         except FileNotFoundError:
             return _("{name}: the file is missing.")
         except OSError:
             return _("{name}: the file cannot be read.")
         if digest.hexdigest() != file.sha256:
             return _("{name}: the file is damaged; it no longer matches its SHA-256.")
+        if len(last) == file.size <= self._room:
+            self.contents[file.sha256] = last
+            self._room -= file.size
         return ""
 
     def _flaw(self, file: Evidence) -> str:

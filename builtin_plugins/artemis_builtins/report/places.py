@@ -32,7 +32,8 @@ def placed_files(
         if file.kind == "image":
             place = pictures.setdefault((str(file.path), file.source), place)
         fault = evidence.fault(file).format(name=name)
-        files[file.id] = ReportFile(name, file.path, place, file, fault)
+        content = evidence.contents.get(file.sha256)
+        files[file.id] = ReportFile(name, file.path, place, file, fault, content)
     for block in shown_files(contributed):
         known = files.get(block.evidence_id)
         if not (known and known.path == block.path) and str(block.path) not in files:

@@ -71,6 +71,18 @@ def test_the_case_list_has_the_first_line_of_a_reason_and_the_task_all_of_it(sta
     assert sections(stage, task)["result"][0].items["Reason"] == "no total\nat line 3"
 
 
+def test_a_file_carries_its_content_only_if_it_is_small_and_intact(stage):
+    contents = {"small": b"a", "large": bytes(5 * 2**20), "damaged": b"b"}
+    with stage.host.get(Journal).open("mine") as batch:
+        task = batch.begin(Case("A", ""))
+        for name, content in contents.items():
+            task.attach(content, name=name, media_type="application/octet-stream")
+    stage.host.tasks.get(task.id).files[-1].path.write_bytes(b"c")
+    [chapter] = stage.host.get(Reports).build(task.id).tasks()
+    kept = {file.name: file.content for file in chapter.files.values()}
+    assert kept == {"small": b"a", "large": None, "damaged": None}
+
+
 def test_conclusion_status_verdict_and_every_reverification_stay_apart(stage):
     task = stage.run(stage.ending("failed", "it says Error"))
     stage.host.tasks.reverify(task.id, "blocked", "the server was down", "first")
