@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from artemis_hookspecs import N_, Case, HostAPI, Problem, Setting
+from artemis_hookspecs import N_, Case, HostAPI, InputError, Problem, Setting
 
 # Named one by one, because any other setting could be a program, a folder or an address.
 _HARMLESS = (
@@ -13,6 +14,7 @@ _HARMLESS = (
     "android.serial, agent.max_steps, agent.timeout, agent.replay, "
     "farm.platform, farm.labels, farm.lock"
 )
+_VARIABLES = "packages.terminal.variables"
 SETTINGS = (
     Setting(
         "access.case_settings",
@@ -49,6 +51,15 @@ def objections(host: HostAPI, case: Case) -> Iterator[Problem]:
                 "only an administrator's case may set this; remove it, or ask for it in the "
                 "setting access.case_settings",
             )
+    if "terminal" in case.plugins and not listed(_VARIABLES, "access.case_settings"):
+        with suppress(InputError):  # It is another package of that name.
+            if "*" in host.settings.get(_VARIABLES):
+                yield Problem(
+                    "plugins.terminal",
+                    "a variable such as BASH_ENV starts any program, so only an administrator's "
+                    f"case may set any; ask for the setting {_VARIABLES} to name those that "
+                    "steps need, or to be `none`",
+                )
     for name in case.secrets:
         if not listed(name, "access.case_secrets"):
             yield Problem(

@@ -81,7 +81,10 @@ def _program(commands: Mapping[str, str], command: str, base: Path) -> str:
 
 
 def _environment(extra: Mapping[str, str]) -> dict[str, str]:
+    allowed = os.environ.get("ARTEMIS_TERMINAL_VARIABLES", "*").replace(",", " ").split()
     for name in extra:
+        if name not in allowed and "*" not in allowed:
+            raise Refused("variable_not_allowed", f"{name} is not in packages.terminal.variables")
         if name.upper() == "PATH" or name.startswith(("LD_", "DYLD_")):
             raise Refused("variable_not_allowed", f"{name} would change which programs run")
     inherited = {name: text for name, text in os.environ.items() if not name.startswith("ARTEMIS_")}

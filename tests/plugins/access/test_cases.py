@@ -20,6 +20,7 @@ def host(open_host):
 def operator(as_a, host, tmp_path):
     host.packages.enable("terminal")
     host.settings.save("packages.terminal.cwd", str(tmp_path))
+    host.settings.save("packages.terminal.variables", "none")
     return as_a("operator")
 
 
@@ -81,6 +82,24 @@ def test_a_sheet_and_a_prompt_are_held_to_the_same_rules(host, operator):
     ):
         assert "only an administrator's case" in operator.post(path, json=body).text
     assert host.tasks.count() == 0
+
+
+def test_an_operator_cannot_start_a_program_through_a_declared_scripts_variables(
+    host, operator, tmp_path
+):
+    (tmp_path / "reset.sh").write_text("#!/bin/bash\n")
+    (tmp_path / "reset.sh").chmod(0o755)
+    host.settings.save("packages.terminal.commands", "reset=./reset.sh")
+    steps = [
+        {"call": "terminal.run", "with": {"command": "reset", "env": env}}
+        for env in ({"STAGE": "2"}, {"BASH_ENV": "$(touch made)"})
+    ]
+    host.settings.save("packages.terminal.variables", None)
+    assert "packages.terminal.variables" in send(operator, steps).json()["detail"]["message"]
+    host.settings.save("packages.terminal.variables", "STAGE, REGION")
+    calls = ended(host, send(operator, steps)).calls
+    assert not (tmp_path / "made").exists()
+    assert (calls[0].outcome, calls[1].error.code) == ("completed", "variable_not_allowed")
 
 
 def test_what_is_declared_runs_and_nothing_else(host, operator, tmp_path):
