@@ -130,7 +130,8 @@ class WorkerReport:
     machine: str
     """The same for every run of a worker in one home."""
     session: str
-    """New with each run."""
+    """New with each run, and after each answer that brings a task. A server repeats a task only to
+    the session that it was given to, so even one restored from a backup cannot give it twice."""
     platform: str
     slots: int
     modes: tuple[str, ...]

@@ -41,6 +41,10 @@ AsgiApp = Callable[
     Awaitable[None],
 ]
 
+STOPPING = "artemis.stopping"
+"""Under `WebApp.serve`, the key in a request's scope of an asyncio future that is done once the
+server is stopping. A route that holds its answer back waits for it too."""
+
 CallerRole = Literal["viewer", "reviewer", "operator", "administrator", "worker"]
 """Each of the first four may do all that those before it may. A worker stands apart."""
 Audience = CallerRole | Literal["anyone"]

@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -102,9 +102,9 @@ class TaskRelay:
                 return self._position(task_id)
             wanted = {row["blob"]: json.loads(row["details"])["size"] for row in rows["evidence"]}
             staged, missing = self._gather(wanted, files)
+        if missing:
+            return evolve(self._position(task_id), missing=missing)
         try:
-            if missing:
-                return evolve(self._position(task_id), missing=missing)
             with core.store.write() as db, _refusing_malformed():
                 # A file that was in the store a moment ago may have gone with another task.
                 kept = all(name in staged or core.blobs.path(name).exists() for name in wanted)
@@ -117,8 +117,7 @@ class TaskRelay:
         finally:
             for each in staged.values():
                 each.path.unlink(missing_ok=True)
-        for name in staged:
-            (files / name[:64]).unlink(missing_ok=True)
+                (files / each.sha256).unlink(missing_ok=True)
         return self._position(task_id)
 
     def _position(self, task_id: str) -> Stored:
@@ -136,17 +135,22 @@ class TaskRelay:
     ) -> tuple[dict[str, Staged], dict[str, int]]:
         blobs = self._core.blobs
         new = [name for name, size in wanted.items() if _size(blobs.path(name)) != size]
+        # A file is sent once, but kept once for each of its media types.
+        if sum(wanted[n] for n in new) - sum({n[:64]: wanted[n] for n in new}.values()) > 2**30:
+            raise InputError("over 1 GiB of these files are copies under other media types")
         arrived = {name: _size(folder / name[:64]) for name in new}
         if short := {n[:64]: max(arrived[n], 0) for n in new if arrived[n] < wanted[n]}:
             return {}, short
         staged = {}
-        for name in new:
-            with (path := folder / name[:64]).open("rb") as file:
-                copy = blobs.stage(file, "", Mask({}, []), folder)
-            if (copy.sha256, copy.size) != (path.name, wanted[name]):
-                path.unlink()
-                raise InputError(f"the file sent as {path.name} does not have that hash and size")
-            staged[name] = copy
+        with ExitStack() as copies:
+            for name in new:
+                with (path := folder / name[:64]).open("rb") as file:
+                    staged[name] = copy = blobs.stage(file, "", Mask({}, []), folder)
+                copies.callback(copy.path.unlink)
+                if (copy.sha256, copy.size) != (path.name, wanted[name]):
+                    path.unlink()
+                    raise InputError(f"the file {path.name} does not have that hash and size")
+            copies.pop_all()
         return staged, {}
 
     def _apply(self, db: Connection, task_id: str, rows: Mapping[str, Any]) -> None:

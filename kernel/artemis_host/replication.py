@@ -120,6 +120,8 @@ def check(rows: Mapping[str, Any]) -> None:
         raise ValueError("a step has an unknown status")
     if rows["state"]["status"] not in ("queued", "running", "paused", *FINISHED):
         raise ValueError("the task has an unknown status")
+    if rows["state"]["verdict"] == "passed" and rows["state"]["status"] != "completed":
+        raise ValueError("only a completed task can have passed")
 
 
 def write(db: Connection, task_id: str, since: Cursor, rows: Mapping[str, Any]) -> Cursor:

@@ -194,6 +194,7 @@ def test_nothing_is_stored_until_every_file_has_arrived_with_its_hash(pair):
     upload.write_bytes(b"xyzxyz")
     with pytest.raises(InputError, match="does not have that hash"):
         pair.lender.store(task_id, rows, pair.uploads)
+    assert [*pair.uploads.iterdir()] == []
     assert pair.lender.store(task_id, rows, pair.uploads).missing == {upload.name: 0}
     assert pair.keeper.tasks.get(task_id).step_count == 0
     assert pair.send(task_id).settled
@@ -241,7 +242,14 @@ def test_malformed_changes_are_refused_whole(pair):
         rows[table][0][column] = value
         with pytest.raises(InputError):
             pair.lender.store(task_id, rows, pair.uploads)
-    for rows in ([], {}, pair.rows(task_id) | {"state": {"status": "won"}}):
+    whole = pair.rows(task_id)
+    [file] = whole["evidence"]
+    large = file | {"details": json.dumps(json.loads(file["details"]) | {"size": 2**30})}
+    for rows in (
+        *([], {}, whole | {"state": {"status": "won"}}),
+        whole | {"state": whole["state"] | {"status": "cancelled", "verdict": "passed"}},
+        whole | {"evidence": [large | {"blob": f"{file['blob'][:64]}.{n}"} for n in range(3)]},
+    ):
         with pytest.raises(InputError):
             pair.lender.store(task_id, rows, pair.uploads)
     assert pair.lender.loan(task_id).cursor == Cursor()

@@ -50,8 +50,9 @@ class Lab(ExitStack):
         lines = (self.folder / f"{name}.log").read_text("utf-8").splitlines(keepends=True)
         return [json.loads(line) for line in lines if line.startswith("{") and line.endswith("\n")]
 
-    def serve(self):
-        self.server = self._start("server", "serve", "--port", self.port, ARTEMIS_TOKEN=OWNER)
+    def serve(self, *options, **environment):
+        arguments = ("serve", "--port", self.port, *options)
+        self.server = self._start("server", *arguments, ARTEMIS_TOKEN=OWNER, **environment)
 
         def is_up():
             assert self.server.poll() is None, (self.folder / "server.log").read_text("utf-8")

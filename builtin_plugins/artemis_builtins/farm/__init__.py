@@ -47,6 +47,20 @@ def artemis_settings() -> Iterable[Setting]:
             per_case=False,
         ),
         Setting(
+            "farm.task_megabytes",
+            10_240,
+            N_("The most that a worker may send for one task, in MiB"),
+            minimum=1,
+            per_case=False,
+        ),
+        Setting(
+            "farm.free_megabytes",
+            1024,
+            N_("Free space, in MiB, below which the server lets workers' uploads wait"),
+            minimum=1,
+            per_case=False,
+        ),
+        Setting(
             "farm.records",
             "agent",
             N_("Namespaces of plugins' records that a worker may add to its task"),

@@ -158,7 +158,7 @@ class Backlog:
                 if lend(task_id, needs):
                     return task_id
                 queue.remove(self._doing.pop(task_id))
-            if any(self._waiting[needs] for needs in kinds if not needs.lock):
+            if any(self._waiting[needs] for needs in kinds):
                 raise UnavailableError("PostgreSQL: jobs are missing; the queue is being rebuilt")
         return None
 

@@ -56,7 +56,7 @@ class Dispatcher:
         loans = {loan.task_id: loan for loan in self._relay.loans(name)}
         for task_id in loans.keys() & report.tasks.keys():
             self.hear_of(task_id)
-        # An answer that was lost is repeated, but only to the very process that it was meant for.
+        # An answer that was lost is repeated, but only to the very session that it was meant for.
         due = [
             loan
             for loan in loans.values()
@@ -79,7 +79,9 @@ class Dispatcher:
             return []
         try:
             loans = self._relay.loans(worker.name)
-            placings = _placings(worker, waiting, loans, _held(loans), self._quarantined())
+            # A lock is the one resource that other workers' tasks can hold.
+            busy = _held(self._relay.loans() if any(each.lock for each in waiting) else loans)
+            placings = _placings(worker, waiting, loans, busy, self._quarantined())
 
             def lend(task_id: str, needs: Needs) -> bool:
                 terms = {"session": worker.report.session, "settings": placings[needs].settings}
@@ -156,6 +158,8 @@ class Dispatcher:
                 self.give_up(loan, f"the worker {loan.holder} was silent for {limit:g} s")
 
     def give_up(self, loan: Loan, reason: str) -> None:
+        if self._host.tasks.summary(loan.task_id).finished:
+            return
         self._relay.give_up(loan.task_id, reason)
         self.metrics.lost.inc()
         facts = {"event": "task.lost", "task": loan.task_id, "worker": loan.holder}

@@ -7,10 +7,12 @@ import re
 import shutil
 import uuid
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from artemis_builtins.farm.dispatcher import Dispatcher
+from artemis_builtins.farm.room import Quota, need_room
 from artemis_hookspecs import (
     ConflictError,
     Event,
@@ -34,12 +36,17 @@ class Intake:
         self._uploads = host.home / "farm" / "uploads"
         self._namespaces = host.settings.get("farm.records").replace(",", " ").split()
         self._refusals: Counter[str] = Counter()
+        self._quota = Quota(host)
         self._sweep()
         host.subscribe(self._hear)
 
     def _hear(self, event: Event) -> None:
         if event.kind == "task.deleted":
-            shutil.rmtree(self._uploads / event.task_id, ignore_errors=True)
+            self._forget(event.task_id)
+
+    def _forget(self, task_id: str) -> None:
+        shutil.rmtree(self._uploads / task_id, ignore_errors=True)
+        self._quota.forget(task_id)
 
     def _sweep(self) -> None:
         """Remove what was uploaded for tasks that are complete or deleted."""
@@ -69,18 +76,29 @@ class Intake:
         (self._uploads / loan.task_id).mkdir(mode=0o700, parents=True, exist_ok=True)
         return self._uploads / loan.task_id / name
 
+    def _charge(self, loan: Loan, size: int) -> None:
+        if limit := self._quota.spend(loan.task_id, size):
+            reason = f"{loan.holder} sent over {limit}, and keeps the rest on its own disk"
+            self._dispatcher.give_up(loan, reason)
+            shutil.rmtree(self._uploads / loan.task_id, ignore_errors=True)
+            raise ConflictError(reason)
+
     def package(self, worker: str, task_id: str, digest: str) -> Path:
         loan = self._own(worker, task_id)
         for pin in self._host.tasks.get(task_id, limit=0).pins:
             if pin.digest == digest:
-                archive = self._file(loan, digest).with_name(f"{uuid.uuid4().hex}.zip")
-                self._host.packages.pack(self._host.packages.find(pin), archive)
+                if not (archive := self._file(loan, digest).with_suffix(".zip")).exists():
+                    draft = archive.with_name(uuid.uuid4().hex)
+                    self._host.packages.pack(self._host.packages.find(pin), draft)
+                    draft.replace(archive)
                 return archive
         raise NotFoundError(f"task {task_id} does not pin that package")
 
     def append(self, worker: str, task_id: str, name: str, offset: int, data: bytes) -> int:
         """Write part of a file, unless that would leave a hole. Returns how much has arrived."""
-        path = self._file(self._own(worker, task_id), name)
+        path = self._file(loan := self._own(worker, task_id), name)
+        need_room(self._host, len(data))
+        self._charge(loan, len(data))
         path.touch()
         if offset <= path.stat().st_size:
             with path.open("r+b") as file:
@@ -89,11 +107,21 @@ class Intake:
             self._dispatcher.metrics.uploaded.inc(len(data))
         return path.stat().st_size
 
-    def has_uploads(self, task_id: str) -> bool:
-        return task_id.isalnum() and any((self._uploads / task_id[:64]).glob("?" * 64))
+    def uploaded(self, task_id: str) -> int:
+        """The bytes of a task's files that are not yet stored."""
+        size = 0
+        for path in (self._uploads / task_id[:64]).glob("?" * 64) if task_id.isalnum() else ():
+            with suppress(FileNotFoundError):
+                size += path.stat().st_size
+        return size
 
     def store(self, worker: str, task_id: str, body: bytes) -> Stored:
         loan, metrics = self._own(worker, task_id), self._dispatcher.metrics
+        if loan.settled:
+            return Stored(loan.cursor, settled=True)
+        # Each file is copied as it is checked.
+        need_room(self._host, len(body) + self.uploaded(task_id))
+        self._charge(loan, len(body))
         try:
             with metrics.storing.time():
                 rows = self._rows(loan, body)
@@ -105,8 +133,8 @@ class Intake:
             raise
         self._refusals.pop(task_id, None)
         metrics.steps.inc(max(stored.cursor.steps - loan.cursor.steps, 0))
-        if stored.settled and not loan.settled:
-            shutil.rmtree(self._uploads / task_id, ignore_errors=True)
+        if stored.settled:
+            self._forget(task_id)
             task = self._host.tasks.summary(task_id)
             standing = task.conclusion or task.status
             metrics.delivered.labels(standing).inc()
@@ -125,8 +153,8 @@ class Intake:
             if path.stat().st_size > _LARGEST_CHANGES:
                 raise InputError("a hundred steps' calls and replies are over 512 MiB")
             content = path.read_bytes()
+            path.unlink()  # Or it could be stored again and again without being counted.
             if hashlib.sha256(content).hexdigest() != rows:
-                path.unlink()
                 raise InputError("the changes that were sent as a file do not have its hash")
             return json.loads(content)
         except (ValueError, RecursionError, FileNotFoundError) as error:

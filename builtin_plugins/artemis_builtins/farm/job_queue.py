@@ -1,6 +1,7 @@
 """The queue in PostgreSQL, through procrastinate's job manager.
 
 Its worker loop is not used: the server fetches jobs for workers, which have no database access.
+Nor are its locks: a job that no worker suits would hold back every later one with the same lock.
 """
 
 import asyncio
@@ -70,7 +71,7 @@ class JobQueue:
         jobs = [
             Job(
                 queue=needs.queue,
-                lock=needs.lock or None,
+                lock=None,
                 queueing_lock=task_id,
                 task_name=_TASK_NAME,
                 task_kwargs={"task_id": task_id, "needs": to_plain(needs)},
@@ -81,7 +82,7 @@ class JobQueue:
         return [cast(int, job.id) for job in added]
 
     def fetch(self, kinds: Iterable[Needs]) -> tuple[int, str, Needs] | None:
-        """The oldest job of these kinds whose lock is free. It becomes `doing`."""
+        """The oldest job of these kinds. It becomes `doing`."""
         # No worker id: liveness is judged by the server, so that it does not depend on PostgreSQL.
         queues, nobody = [needs.queue for needs in kinds], cast(int, None)
         job = self._call(lambda: self._manager.fetch_job(queues, nobody))

@@ -4,6 +4,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
+from artemis_builtins.farm.room import need_room
 from artemis_builtins.farm.service import farm_of
 from artemis_hookspecs import Console, HostAPI, StoreError
 
@@ -15,6 +16,8 @@ def routes(host: HostAPI) -> list[BaseRoute]:
         parts = {"store": True} | ({"queue": not dispatcher.backlog.fault} if dispatcher else {})
         try:
             host.tasks.list(limit=1)
+            if dispatcher:
+                need_room(host)
         except StoreError:
             parts["store"] = False
         return JSONResponse(parts, 200 if all(parts.values()) else 503)

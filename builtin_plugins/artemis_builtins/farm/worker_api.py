@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -24,9 +23,12 @@ from artemis_hookspecs import (
     WorkerReport,
     to_plain,
 )
+from artemis_hookspecs.web import STOPPING
 
 T = TypeVar("T")
 Handler = Callable[[str, Request], Awaitable[Response]]
+
+_LARGEST_REPORT = 2**18
 
 
 class WorkerApi:
@@ -62,8 +64,12 @@ class WorkerApi:
         return self._host.get(Console).allow("worker", Route(path, respond, methods=[method]))
 
     async def _orders(self, name: str, request: Request) -> Response:
+        if len(body := await request.body()) > _LARGEST_REPORT:
+            raise InputError("a worker's report is at most 256 KiB; give it fewer labels")
         try:
-            report = self._converter.structure(json.loads(await request.body()), WorkerReport)
+            report = self._converter.structure(json.loads(body), WorkerReport)
+            # Half a surrogate pair could not be shown, and would break the list of workers.
+            json.dumps(to_plain(report), ensure_ascii=False).encode()
         except (ValueError, TypeError, RecursionError, BaseValidationError) as error:
             raise InputError(
                 "the body is not a worker's report; is it the same release?"
@@ -72,8 +78,8 @@ class WorkerApi:
         if orders == Orders() and report.patient and not report.leaving:
             # The wait ends with an empty answer, so no task is given to a worker that has died.
             seconds = min(self._dispatcher.roster.lost_after / 4, 15)
-            with suppress(asyncio.CancelledError):
-                await asyncio.wait([asyncio.wrap_future(worker.bell)], timeout=seconds)
+            news = [bell := asyncio.wrap_future(worker.bell), request.scope.get(STOPPING, bell)]
+            await asyncio.wait(news, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
         self._dispatcher.roster.done_waiting(worker)
         return JSONResponse(to_plain(orders))
 
@@ -89,7 +95,7 @@ class WorkerApi:
     async def _changes(self, name: str, request: Request) -> Response:
         task_id, body = request.path_params["task_id"], await request.body()
         # Checking a large file must not hold up the steps of every other worker.
-        lane = self._storing_files if self._intake.has_uploads(task_id) else self._storing
+        lane = self._storing_files if self._intake.uploaded(task_id) else self._storing
         return JSONResponse(to_plain(await _in(lane, self._intake.store, name, task_id, body)))
 
     async def _give_back(self, name: str, request: Request) -> Response:

@@ -5,21 +5,26 @@ import socket
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import cached_property
 from threading import Thread
 
 import uvicorn
+from starlette.types import Receive, Scope, Send
 
 from artemis_hookspecs import InputError
-from artemis_hookspecs.web import AsgiApp
+from artemis_hookspecs.web import STOPPING, AsgiApp
 
 
 class _Server(uvicorn.Server):
     """Sleeps until it is stopped, where uvicorn's own loop would wake ten times a second."""
 
     def __init__(self, app: AsgiApp) -> None:
+        async def told(scope: Scope, receive: Receive, send: Send) -> None:
+            await app({**scope, STOPPING: self._stopped}, receive, send)
+
         super().__init__(
             uvicorn.Config(
-                app,
+                told,
                 log_config=None,
                 access_log=False,
                 lifespan="off",
@@ -29,8 +34,12 @@ class _Server(uvicorn.Server):
         )
         self.stopping: Future[None] = Future()
 
+    @cached_property
+    def _stopped(self) -> asyncio.Future[None]:
+        return asyncio.wrap_future(self.stopping)
+
     async def main_loop(self) -> None:
-        await asyncio.wrap_future(self.stopping)
+        await self._stopped
 
 
 def listen(port: int) -> socket.socket:

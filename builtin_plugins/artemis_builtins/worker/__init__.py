@@ -24,7 +24,7 @@ def _slots(text: str) -> int:
 
 
 def _label(text: str) -> str:
-    if not re.fullmatch(r"[^\s,，]{1,64}", text):
+    if not (re.fullmatch(r"[^\s,，]{1,64}", text) and text.isprintable()):
         raise ArgumentTypeError("must be one word; repeat --label for more")
     return text
 

@@ -77,8 +77,6 @@ class Link:
     def _request(self, method: str, path: str, body: bytes = b"") -> Iterator[httpx2.Response]:
         try:
             with self._client.stream(method, f"api/farm/{path}", content=body) as response:
-                if response.status_code >= 500 or response.status_code in (408, 429):
-                    raise Away(f"it answered {response.status_code} {response.reason_phrase}")
                 if not response.is_success:
                     raise _refusal(response)
                 yield response
@@ -141,8 +139,10 @@ class Link:
 
 
 def _refusal(response: httpx2.Response) -> Exception:
+    status = response.status_code
     try:
-        return Refused(response.status_code, json.loads(response.read())["detail"]["message"])
+        message = json.loads(response.read())["detail"]["message"]
     except (ValueError, LookupError, TypeError):
         # Not the server's own answer, but a proxy's or another program's.
-        return Away(f"something else answered {response.status_code} {response.reason_phrase}")
+        return Away(f"something else answered {status} {response.reason_phrase}")
+    return Away(message) if status >= 500 or status == 429 else Refused(status, message)

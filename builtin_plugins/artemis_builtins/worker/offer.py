@@ -5,7 +5,6 @@ import logging
 import os
 import platform
 import sys
-import uuid
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 
@@ -32,7 +31,7 @@ class Offer:
         self._report = WorkerReport(
             version("artemis-host"),
             hashlib.sha256(os.fsencode(f"{platform.node()} {host.home}")).hexdigest(),
-            uuid.uuid4().hex,
+            "",
             sys.platform,
             slots,
             tuple(runner.value.mode for runner in host.collect(hooks.artemis_runners)),

@@ -3,6 +3,7 @@
 import logging
 import random
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -32,6 +33,7 @@ class Shift:
         self._resources = host.get(Resources)
         self._errands: dict[str, Errand] = {}
         self._connected: bool | None = None
+        self._session = uuid.uuid4().hex
 
     def work(self) -> None:
         """Until interrupted, or refused by the server."""
@@ -86,6 +88,7 @@ class Shift:
         quarantined = {each.task_id for each in self._resources.quarantined()} - set(self._errands)
         return evolve(
             self._offer.report(),
+            session=self._session,
             tasks={task_id: errand.wish for task_id, errand in self._errands.items()},
             quarantined=tuple(quarantined),
             patient=bool(self._connected),
@@ -99,6 +102,8 @@ class Shift:
             self._errands[task_id].obey(wish)
         for assignment in orders.assignments:
             self._start(assignment.task_id, assignment)
+        if orders.assignments:
+            self._session = uuid.uuid4().hex
 
     def _start(self, task_id: str, assignment: Assignment | None = None) -> None:
         self._errands[task_id] = Errand(self._host, self._link, task_id, assignment)

@@ -1,5 +1,6 @@
 """The server in this process, with a real PostgreSQL and workers that are only their requests."""
 
+import json
 import re
 from importlib.metadata import version
 from pathlib import Path
@@ -85,7 +86,8 @@ class Server:
         held = {loan.task_id: "run" for loan in self.host.get(Relay).loans(name)}
         usual = {"release": version("artemis-host"), "machine": "m", "session": "s", "slots": 9}
         usual |= {"platform": "linux", "modes": ("function",), "tasks": held}
-        return self.post(name, "orders", json=to_plain(WorkerReport(**usual | offer)))
+        report = to_plain(WorkerReport(**usual | offer))
+        return self.post(name, "orders", content=json.dumps(report))
 
     def takes(self, name, **offer):
         """The ids of all the tasks that a worker is given."""
@@ -138,6 +140,12 @@ def test_slots_shared_devices_and_locks_each_hold_tasks_back(server):
     assert server.takes("b") == []
     server.end(holder)
     assert eventually(lambda: server.takes("b")) == [waiter]
+
+
+def test_a_task_that_no_worker_suits_does_not_hold_its_lock(server):
+    lock = {"farm.lock": "staging"}
+    _, later = server.submit({"settings": lock | {"farm.labels": "absent"}}, {"settings": lock})
+    assert server.takes("w") == [later]
 
 
 def test_a_drained_worker_gets_nothing_even_after_a_restart(server):
@@ -213,7 +221,12 @@ def test_a_lost_answer_is_repeated_only_to_the_process_that_it_was_meant_for(ser
     assert server.report("w", tasks={}).json()["assignments"][0]["task_id"] == task_id
     assert refusal(server.report("w", machine="another")) == (409, "name_in_use")
     assert refusal(server.report("w", release="0.0.1")) == (409, "other_release")
-    assert refusal(server.post("w", "orders", json={"slots": []})) == (422, "invalid_request")
+
+
+def test_a_report_that_would_spoil_the_list_of_workers_is_refused(server):
+    for labels in (["\udcb1"], ["x" * 2**18], 7):
+        assert refusal(server.report("w", labels=labels)) == (422, "invalid_request")
+    assert server.api.get("/api/workers").json()["workers"] == []
 
 
 def test_a_worker_reaches_only_its_own_tasks(server):
@@ -244,6 +257,35 @@ def test_a_task_whose_changes_are_always_refused_does_not_run_for_ever(server):
         server.post("w", f"tasks/{task_id}/changes", json={})
     task = server.host.tasks.summary(task_id)
     assert (task.status, "cannot be stored" in task.reason) == ("interrupted", True)
+
+
+def test_a_worker_cannot_fill_the_disk(server):
+    large, other = server.submit({}, {"plugins": "notes"})
+    server.takes("w")
+    uploads = server.host.home / "farm" / "uploads"
+    [pin] = server.host.tasks.get(other).pins
+    for _ in range(2):
+        server.post("w", f"tasks/{other}/packages/{pin.digest}", "GET").raise_for_status()
+    assert len([*(uploads / other).iterdir()]) == 1
+
+    def put(task_id, digit):
+        return server.post(
+            "w", f"tasks/{task_id}/files/{digit * 64}/0", "PUT", content=b"x" * 2**19
+        )
+
+    server.host.settings.save("farm.task_megabytes", 1)
+    assert [put(large, digit).status_code for digit in "123"] == [200, 200, 409]
+    assert server.post("w", f"tasks/{large}/changes", json={}).status_code == 409
+    task = server.host.tasks.summary(large)
+    assert (task.status, "farm.task_megabytes" in task.reason) == ("interrupted", True)
+    assert not (uploads / large).exists()
+
+    server.host.settings.save("farm.free_megabytes", 2**40)
+    assert "farm.free_megabytes" in put(other, "1").text
+    assert server.post("w", f"tasks/{other}/changes", json={}).status_code == 500
+    assert server.api.get("/health").json() == {"store": False, "queue": True}
+    server.host.settings.save("farm.free_megabytes", 1)
+    assert (put(other, "1").json(), server.host.tasks.summary(other).status) == (2**19, "running")
 
 
 def test_the_servers_settings_travel_but_not_its_own_affairs(server):

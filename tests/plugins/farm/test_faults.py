@@ -1,6 +1,7 @@
 """Real processes are killed, and real connections cut."""
 
 import os
+import shutil
 import signal
 from collections import Counter
 
@@ -79,6 +80,8 @@ def test_killing_each_part_in_turn_loses_nothing_and_repeats_nothing(lab, postgr
     assert contents(lab.finished(b)) == ["B before", "B after"]
 
     at_its_gate(lab, c)
+    lab.host.get(Storage).backup(backup := tmp_path / "backup")
+    shutil.copytree(lab.host.home / "access", backup / "access")
     postgres.kill()
     try:
         eventually(lambda: lab.health() == 503, "the health route says so")
@@ -91,10 +94,19 @@ def test_killing_each_part_in_turn_loses_nothing_and_repeats_nothing(lab, postgr
 
     assert [lab.finished(each).verdict for each in (b, c, d, e)] == ["passed"] * 4
     once = ["A before", *(f"{id} {when}" for id in "BCDE" for when in ("before", "after"))]
-    assert actions.done() == Counter(once)
     assert lab.host.get(Storage).check() == []
     with Host(tmp_path / "w1", only=[]) as outbox:
         eventually(lambda: not outbox.tasks.count(), "the worker has deleted what it delivered")
+
+    lab.server.terminate()
+    assert lab.server.wait(60) == 0
+    assert [each for each in lab.log("server") if each["logger"].startswith("uvicorn")] == []
+    # The backup has C as running on a worker that has long forgotten it.
+    lab.host = lab.enter_context(Host(backup))
+    lab.serve("--home", backup, ARTEMIS_FARM_LOST_AFTER="2")
+    eventually(lambda: "w1" in lab.workers())
+    assert (lab.finished(c).status, lab.host.tasks.summary(d).status) == ("interrupted", "paused")
+    assert actions.done() == Counter(once)
 
 
 def test_a_cut_upload_resumes_and_a_lost_workers_evidence_is_added_later(lab, tmp_path):
