@@ -30,6 +30,12 @@ def test_the_readmes_first_case(artemis, tmp_path):
     assert artemis.survivors() == []
 
 
+def test_the_chinese_quick_start(artemis, tmp_path):
+    page = "docs/quick-start.zh.md"
+    (tmp_path / "用例.csv").write_text(blocks(page, "csv")[0], encoding="utf-8")
+    assert "1 passed" in type_commands(artemis, blocks(page, "sh")[0])[-1]
+
+
 def test_the_complete_package(artemis, tmp_path):
     (tmp_path / "notes").mkdir()
     for name, language in (
