@@ -36,8 +36,8 @@ _SLOTS_AS_FIELDS = str.maketrans({"{": "{{", "}": "}}", "\x02": "{", "\x03": "}"
 
 class Site:
     def __init__(self, host: HostAPI, report: Report, folder: Folder) -> None:
-        self._report, self._folder = report, folder
-        self._player, self._markdown = _optional(host, Player), _optional(host, Markdown)
+        self._host, self._report, self._folder = host, report, folder
+        self._player = _optional(host, Player)
         self._player_assets: list[str] = []
         self._pages = {
             task_id: quote(self._stem(task_id)) + _START if report.batch else _START
@@ -129,8 +129,8 @@ class Site:
         return self._player.html(chapter.record, self._report.language, files.addresses())
 
     def _as_prose(self, text: str) -> Markup:
-        if self._markdown and _MAY_BE_MARKDOWN.search(text):
-            return Markup(self._markdown.html(text))
+        if _MAY_BE_MARKDOWN.search(text) and (markdown := _optional(self._host, Markdown)):
+            return Markup(markdown.html(text))
         return Markup('<p class="lines">{}</p>').format(text)
 
 
