@@ -8,7 +8,9 @@ _ORDER = ("passed", "failed", "unverified", "blocked")
 
 
 def name(task: Task) -> str:
-    return f"{task.case_id} {task.title}" + (f" (round {task.round})" if task.round > 1 else "")
+    # A framework's ids usually end in the test's name.
+    title = "" if task.case_id.endswith(task.title) else f" {task.title}"
+    return task.case_id + title + (f" (round {task.round})" if task.round > 1 else "")
 
 
 def counts(batch: Batch) -> str:
