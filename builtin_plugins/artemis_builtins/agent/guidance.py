@@ -13,6 +13,7 @@ from artemis_hookspecs import (
     Records,
     Run,
     TaskRecord,
+    hooks,
     to_plain,
 )
 
@@ -39,6 +40,10 @@ def give(host: HostAPI, task_id: str, text: str, by: str) -> Guidance:
             raise ConflictError(f"a task takes guidance at most {MAX_ENTRIES} times")
         return [*(entries or ()), to_plain(guidance)]
 
+    # Whoever steers a task can use all that its case declares.
+    case = host.tasks.get(task_id, limit=0).case
+    if objections := host.collect(hooks.artemis_validate_case, host, case):
+        raise InputError(each.value for each in objections)
     host.tasks.recover()
     host.get(Records).update(NAMESPACE, task_id, _KEY, add)
     return guidance

@@ -37,6 +37,8 @@ def _explain(error: Any) -> Iterator[Fault]:
             for key in rule:
                 if key not in value and suggest(key, [key]) not in misspelt:
                     yield Fault(at, f"'{key}' is missing")
+        case "type" if at[-2:-1] == ("settings",) and isinstance(value, list):
+            yield Fault(at, "must be one value, not a list; separate several with commas")
         case "type":
             yield Fault(at, _wrong_type(value, [rule] if isinstance(rule, str) else rule))
         case "enum":
