@@ -201,15 +201,20 @@ class TaskRelay:
 
     def _settle(self, db: Connection, task: Task, state: Mapping[str, Any]) -> None:
         core, status, reason = self._core, state["status"], storable(state["reason"])
+        holder = self._row(task.id)["holder"]
         if task.finished:
             ending = f"{status}, {state['verdict']}" if state["verdict"] else status
             message = (
-                f"{self._row(task.id)['holder']} came back, and what it had recorded was added. "
+                f"{holder} came back, and what it had recorded was added. "
                 f"There the task ended as {ending}. Here it stays {task.status}"
             )
             core.events.record("task.warning", task.id, message=storable(message))
         else:
             verdict = None
+            if status == "cancelled" and task.request != "cancel":
+                reason = f"{holder} cancelled it as it stopped, or when its token was revoked"
+            elif state["verdict"] == "blocked":
+                reason = f"on {holder}: {reason}"
             if state["verdict"]:
                 query = "update task_details set checks = ? where task_id = ?"
                 db.execute(query, (state["checks"], task.id))

@@ -32,7 +32,8 @@ class ResourceRegister:
         with self._core.store.read() as db:
             rows = db.execute(
                 "select resource, id from tasks cross join claims on task_id = id"
-                " where status = 'running' and shared"
+                " where (status = 'running' or status = 'paused'"
+                " and exists (select 1 from loans where loans.task_id = id)) and shared"
             )
             return dict(rows.fetchall())
 

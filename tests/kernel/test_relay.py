@@ -22,6 +22,7 @@ from artemis_hookspecs import (
     Resources,
     Segment,
     Storage,
+    Verdict,
     to_plain,
 )
 from tests.support.packages import (
@@ -181,8 +182,11 @@ def test_a_wish_that_is_taken_back_on_its_way_is_undone(pair):
         eventually(lambda: pair.runner.tasks.summary(task_id).status == "paused")
         pair.send(task_id)
         status, wish = pair.keeper.tasks.summary(task_id).status, pair.lender.loan(task_id).wish
-        pair.runner.tasks.resume(task_id)
+        assert pair.keeper.get(Resources).in_use() == {"w1/file:notes": task_id}
+        pair.runner.tasks.cancel(task_id)
     assert (status, wish) == ("paused", "run")
+    pair.send(task_id)
+    assert "w1 cancelled it" in pair.keeper.tasks.summary(task_id).reason
 
 
 def test_nothing_is_stored_until_every_file_has_arrived_with_its_hash(pair):
@@ -208,6 +212,12 @@ def test_a_pass_is_held_to_the_evidence_that_arrived(pair):
     task = pair.keeper.tasks.get(task_id)
     assert (task.conclusion, task.reverifications) == ("unverified", ())
     assert "is not evidence of this task" in task.reason
+
+
+def test_what_blocked_a_task_is_said_to_be_on_the_other_machine(pair):
+    task_id = pair.ran(lambda _run: Verdict("blocked", "the folder is gone"))
+    pair.send(task_id)
+    assert pair.keeper.tasks.summary(task_id).reason == "on w1: the folder is gone"
 
 
 def test_plugins_records_come_back_only_in_the_namespaces_that_are_let_in(pair):

@@ -45,7 +45,8 @@ def objections(host: HostAPI, case: Case) -> Iterator[Problem]:
                 f"(declared: {', '.join(declared) or 'none'})",
             )
     for key in case.settings:
-        if not listed(key, "access.case_settings"):
+        # A misspelt key is left to the kernel, which suggests the right one.
+        if not listed(key, "access.case_settings") and _is_declared(host, key):
             yield Problem(
                 f"settings.{key}",
                 "only an administrator's case may set this; remove it, or ask for it in the "
@@ -67,3 +68,7 @@ def objections(host: HostAPI, case: Case) -> Iterator[Problem]:
                 "only an administrator's case may use this variable; ask for it in the setting "
                 "access.case_secrets",
             )
+
+
+def _is_declared(host: HostAPI, key: str) -> bool:
+    return any(setting.key == key for setting in host.settings.declared())

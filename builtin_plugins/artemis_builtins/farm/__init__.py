@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from artemis_hookspecs import (
     N_,
+    Diagnosis,
     HostAPI,
     Messages,
     NavigationLink,
@@ -17,6 +18,8 @@ from artemis_hookspecs import (
     Section,
     Setting,
     TaskRecord,
+    TaskView,
+    TaskViewPart,
     Text,
     UnavailableError,
     hookimpl,
@@ -24,6 +27,13 @@ from artemis_hookspecs import (
 
 if TYPE_CHECKING:
     from starlette.routing import BaseRoute
+
+    from artemis_builtins.farm.service import Farm
+
+
+def _check_address(text: str) -> str | None:
+    is_address = not text or "=" in text or text.startswith(("postgresql://", "postgres://"))
+    return None if is_address else "an address like postgresql://HOST/NAME"
 
 
 def _check_word(text: str) -> str | None:
@@ -37,6 +47,7 @@ def artemis_settings() -> Iterable[Setting]:
             "farm.database",
             "",
             N_("PostgreSQL's address. With it, workers run the tasks; restart after a change"),
+            check=_check_address,
             per_case=False,
         ),
         Setting(
@@ -96,22 +107,22 @@ def artemis_scheduler(host: HostAPI) -> Scheduler | None:
 @hookimpl
 def artemis_validate_case(host: HostAPI) -> Iterable[Problem]:
     # No rule, but the farm must exist before a task is stored, or it takes that for an old one.
-    _is_farm(host)
+    _farm(host)
     return []
 
 
 @hookimpl(tryfirst=True)
 def artemis_resource(host: HostAPI, name: str) -> Resource | None:
     """The server needs no desktop or phone: what stands behind a name is for a worker to say."""
-    return Resource(name, "task", _refuse) if _is_farm(host) else None
+    return Resource(name, "task", _refuse) if _farm(host) else None
 
 
-def _is_farm(host: HostAPI) -> bool:
+def _farm(host: HostAPI) -> "Farm | None":
     if not host.settings.get("farm.database"):
-        return False
+        return None
     from artemis_builtins.farm.service import farm_of
 
-    return farm_of(host) is not None
+    return farm_of(host)
 
 
 def _refuse(_run: Run) -> Mapping[str, str]:
@@ -125,6 +136,29 @@ def artemis_report_sections(host: HostAPI, task: TaskRecord, language: str) -> I
             _ = host.get(Messages).translations(language).gettext
             return [Section("worker", _("Worker"), [Text(event.data["holder"])])]
     return []
+
+
+@hookimpl
+def artemis_task_view(host: HostAPI, view: TaskView) -> Iterable[TaskViewPart]:
+    if view.task.status != "queued" or not (farm := _farm(host)):
+        return []
+    from artemis_builtins.farm.console import why_it_waits
+
+    return why_it_waits(host, farm.serve(), view)
+
+
+@hookimpl
+def artemis_diagnose(host: HostAPI) -> Iterable[Diagnosis]:
+    if not (address := host.settings.get("farm.database")):
+        return []
+    try:
+        from artemis_builtins.farm.job_queue import prepare
+
+        prepare(address)
+    except (ImportError, UnavailableError) as error:
+        remedy = "install 'artemis-host[farm]', start PostgreSQL, and check farm.database"
+        return [Diagnosis("Farm", False, str(error), remedy, required=True)]
+    return [Diagnosis("Farm", True, "PostgreSQL answers")]
 
 
 @hookimpl

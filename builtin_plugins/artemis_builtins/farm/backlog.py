@@ -56,6 +56,12 @@ class Backlog:
     def waiting(self) -> Counter[Needs]:
         return +self._waiting.copy()
 
+    def by_needs(self) -> dict[Needs, list[str]]:
+        found: dict[Needs, list[str]] = {}
+        for task_id, (_, needs) in self._todo.copy().items():
+            found.setdefault(needs, []).append(task_id)
+        return found
+
     def look_again(self) -> None:
         self._next_full_look = 0
 
@@ -169,7 +175,7 @@ class Backlog:
                 raise UnavailableError(self.fault)
             try:
                 if self._queue is None:
-                    self._queue = JobQueue(self._address)
+                    self._queue = JobQueue(self._address, self._host.home)
                     self._load(self._queue)
                     self._set_fault("")
                 yield self._queue

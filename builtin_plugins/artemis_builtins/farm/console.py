@@ -1,5 +1,7 @@
-"""The Workers page, its API and the metrics."""
+"""The Workers page, its API and metrics, and the notice on a task that no worker can take."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -8,21 +10,49 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from artemis_builtins.farm.dispatcher import Dispatcher
-from artemis_builtins.farm.overview import Overview, overview, refresh_gauges
-from artemis_builtins.farm.routing import PLATFORMS
-from artemis_hookspecs import ApiCall, Console, HostAPI, Operation, Page
+from artemis_builtins.farm.overview import Overview, overview, refresh_gauges, waiting_for
+from artemis_builtins.farm.routing import PLATFORMS, needs_of
+from artemis_hookspecs import (
+    ApiCall,
+    Console,
+    HostAPI,
+    NotFoundError,
+    Operation,
+    Page,
+    Task,
+    TaskView,
+    TaskViewPart,
+)
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_FOR_NEEDS = {"needs_template": str(_TEMPLATES / "needs.html"), "every_platform": len(PLATFORMS)}
+
+
+def why_it_waits(host: HostAPI, dispatcher: Dispatcher, view: TaskView) -> Iterator[TaskViewPart]:
+    task = view.task
+    resources = host.tasks.needs([task.id])[task.id]
+    needs = needs_of(host, task.case, map(host.packages.find, task.pins), resources)
+    group = waiting_for(dispatcher.roster, dispatcher.quarantined(), needs, [task.id])
+    if not group.workers:
+        html = view.page.render(_TEMPLATES / "unplaced.html", group=group, **_FOR_NEEDS)
+        yield TaskViewPart("player", html)
 
 
 def console_routes(host: HostAPI, dispatcher: Dispatcher) -> list[BaseRoute]:
     console = host.get(Console)
 
+    def tasks_of(task_ids: Iterable[str]) -> Iterator[Task]:
+        for task_id in task_ids:
+            with suppress(NotFoundError):
+                yield host.tasks.summary(task_id)
+
     def draw(page: Page) -> str:
         return page.render(
-            Path(__file__).with_name("templates") / "workers.html",
+            _TEMPLATES / "workers.html",
             farm=overview(host, dispatcher),
             fault=dispatcher.backlog.fault,
-            task_of=host.tasks.summary,
-            every_platform=len(PLATFORMS),
+            tasks_of=tasks_of,
+            **_FOR_NEEDS,
         )
 
     def metrics(_request: Request) -> Response:

@@ -81,7 +81,7 @@ class Dispatcher:
             loans = self._relay.loans(worker.name)
             # A lock is the one resource that other workers' tasks can hold.
             busy = _held(self._relay.loans() if any(each.lock for each in waiting) else loans)
-            placings = _placings(worker, waiting, loans, busy, self._quarantined())
+            placings = _placings(worker, waiting, loans, busy, self.quarantined())
 
             def lend(task_id: str, needs: Needs) -> bool:
                 terms = {"session": worker.report.session, "settings": placings[needs].settings}
@@ -110,7 +110,7 @@ class Dispatcher:
             if settings.origin(key) != "default"
         }
 
-    def _quarantined(self) -> set[str]:
+    def quarantined(self) -> set[str]:
         return {entry.resource for entry in self._resources.quarantined()}
 
     def _released(self, worker: Worker) -> dict[str, tuple[str, str]]:
@@ -133,7 +133,7 @@ class Dispatcher:
         for loan in loans:
             by_holder.setdefault(loan.holder, {})[loan.task_id] = loan
         waiting = Counter() if self.backlog.fault else self.backlog.waiting()
-        busy, quarantined = _held(loans), self._quarantined() if waiting else set()
+        busy, quarantined = _held(loans), self.quarantined() if waiting else set()
         for worker in self.roster.all():
             own = by_holder.get(worker.name, {})
             if worker.bell.done():
@@ -155,7 +155,7 @@ class Dispatcher:
             self._heard.pop(task_id, None)
         for loan in loans:
             if now - self._heard.setdefault(loan.task_id, now) > limit:
-                self.give_up(loan, f"the worker {loan.holder} was silent for {limit:g} s")
+                self.give_up(loan, f"the worker {loan.holder} sent no word of it for {limit:g} s")
 
     def give_up(self, loan: Loan, reason: str) -> None:
         if self._host.tasks.summary(loan.task_id).finished:

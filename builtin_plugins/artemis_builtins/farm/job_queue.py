@@ -5,9 +5,13 @@ Nor are its locks: a job that no worker suits would hold back every later one wi
 """
 
 import asyncio
+import hashlib
+import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from pathlib import Path
+from platform import node
 from typing import Any, TypeVar, cast
 
 import anyio
@@ -25,16 +29,17 @@ from artemis_hookspecs import UnavailableError, to_plain
 
 T = TypeVar("T")
 
-_TASK_NAME = "artemis.run"
 _PATIENCE = 10
 
 
 class JobQueue:
     """One connection's life. After `UnavailableError`, close it and open another."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, home: Path) -> None:
         self._converter = Converter()
-        _prepare(address)
+        # A backup holds the same address, and opening it must not touch the live farm's jobs.
+        self._name = "artemis." + hashlib.sha256(os.fsencode(f"{node()} {home}")).hexdigest()[:16]
+        prepare(address)
         with ExitStack() as stack:
             # On Windows, psycopg cannot use the default event loop.
             options = {"loop_factory": asyncio.SelectorEventLoop}
@@ -60,20 +65,24 @@ class JobQueue:
             raise UnavailableError("PostgreSQL: the queue's tables are gone")
 
     def jobs(self, status: str) -> dict[int, tuple[str, Needs]]:
-        found = self._call(lambda: self._manager.list_jobs_async(task=_TASK_NAME, status=status))
+        found = self._call(lambda: self._manager.list_jobs_async(task=self._name, status=status))
         return {cast(int, job.id): self._read(job) for job in found}
 
     def _read(self, job: Job) -> tuple[str, Needs]:
         arguments: Mapping[str, Any] = job.task_kwargs
         return arguments["task_id"], self._converter.structure(arguments["needs"], Needs)
 
+    def _queue(self, needs: Needs) -> str:
+        # It becomes part of a notification channel's name, which leaves it 40 characters.
+        return hashlib.sha256(f"{self._name} {needs!r}".encode()).hexdigest()[:32]
+
     def add(self, tasks: Mapping[str, Needs]) -> list[int]:
         jobs = [
             Job(
-                queue=needs.queue,
+                queue=self._queue(needs),
                 lock=None,
-                queueing_lock=task_id,
-                task_name=_TASK_NAME,
+                queueing_lock=f"{self._name}.{task_id}",
+                task_name=self._name,
                 task_kwargs={"task_id": task_id, "needs": to_plain(needs)},
             )
             for task_id, needs in tasks.items()
@@ -84,7 +93,7 @@ class JobQueue:
     def fetch(self, kinds: Iterable[Needs]) -> tuple[int, str, Needs] | None:
         """The oldest job of these kinds. It becomes `doing`."""
         # No worker id: liveness is judged by the server, so that it does not depend on PostgreSQL.
-        queues, nobody = [needs.queue for needs in kinds], cast(int, None)
+        queues, nobody = [*map(self._queue, kinds)], cast(int, None)
         job = self._call(lambda: self._manager.fetch_job(queues, nobody))
         return (cast(int, job.id), *self._read(job)) if job else None
 
@@ -96,7 +105,7 @@ class JobQueue:
         self._call(lambda: self._manager.finish_job_by_id_async(job_id, Status.SUCCEEDED, True))
 
 
-def _prepare(address: str) -> None:
+def prepare(address: str) -> None:
     """Creates the tables. A plain connection also says why it fails, which a pool does not."""
     try:
         with psycopg.connect(address, connect_timeout=_PATIENCE) as connection:

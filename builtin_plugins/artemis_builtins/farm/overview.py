@@ -1,14 +1,15 @@
 """The farm as people and monitors see it."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Literal, get_args
 
 from attrs import frozen
 
 from artemis_builtins.farm.dispatcher import Dispatcher
-from artemis_builtins.farm.roster import Worker
+from artemis_builtins.farm.roster import Roster, Worker
 from artemis_builtins.farm.routing import Needs, place
-from artemis_hookspecs import HostAPI, Loan, Relay, Resources, TaskFilter
+from artemis_hookspecs import HostAPI, Loan, Relay, TaskFilter
 
 WorkerState = Literal["idle", "busy", "draining", "drained", "lost", "stopped"]
 
@@ -38,7 +39,11 @@ class Waiting:
 
     needs: Needs
     tasks: int
+    first: list[str]
+    """The ids of up to five of them."""
     workers: int
+    unavailable: list[str]
+    """Workers that suit, but are drained or away, or have what it needs in quarantine."""
 
 
 @frozen
@@ -50,7 +55,7 @@ class Overview:
 
 def overview(host: HostAPI, dispatcher: Dispatcher) -> Overview:
     roster, everyone = dispatcher.roster, dispatcher.roster.all()
-    quarantined = {entry.resource for entry in host.get(Resources).quarantined()}
+    quarantined = dispatcher.quarantined()
     loans: dict[str, list[Loan]] = {worker.name: [] for worker in everyone}
     for loan in host.get(Relay).loans():
         loans.get(loan.holder, []).append(loan)
@@ -76,14 +81,21 @@ def overview(host: HostAPI, dispatcher: Dispatcher) -> Overview:
         offer = report.platform, report.labels, report.slots
         return WorkerView(name, state, drained, *offer, tasks, devices, worker.seen_at)
 
-    able = [worker for worker in everyone if roster.takes_tasks(worker)]
-    waiting = [
-        Waiting(
-            needs, count, sum(bool(place(needs, w.name, w.report, (), quarantined)) for w in able)
-        )
-        for needs, count in dispatcher.backlog.waiting().most_common()
-    ]
+    queued = sorted(dispatcher.backlog.by_needs().items(), key=lambda each: -len(each[1]))
+    waiting = [waiting_for(roster, quarantined, *each) for each in queued]
     return Overview(not dispatcher.backlog.fault, [*map(view, everyone)], waiting)
+
+
+def waiting_for(
+    roster: Roster, quarantined: Collection[str], needs: Needs, task_ids: list[str]
+) -> Waiting:
+    suited = [each for each in roster.all() if place(needs, each.name, each.report)]
+    unavailable = [
+        each.name
+        for each in suited
+        if not (roster.takes_tasks(each) and place(needs, each.name, each.report, (), quarantined))
+    ]
+    return Waiting(needs, len(task_ids), task_ids[:5], len(suited) - len(unavailable), unavailable)
 
 
 def refresh_gauges(host: HostAPI, dispatcher: Dispatcher) -> None:
@@ -93,5 +105,5 @@ def refresh_gauges(host: HostAPI, dispatcher: Dispatcher) -> None:
     for status in ("queued", "running", "paused"):
         metrics.tasks.labels(status).set(host.tasks.count(TaskFilter(status=(status,))))
     metrics.unplaceable.set(sum(each.tasks for each in now.waiting if not each.workers))
-    metrics.quarantined.set(len(host.get(Resources).quarantined()))
+    metrics.quarantined.set(len(dispatcher.quarantined()))
     metrics.queue_up.set(now.queue_up)

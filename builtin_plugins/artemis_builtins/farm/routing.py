@@ -1,6 +1,5 @@
 """What a task needs of a worker, and which of a worker's resources it would get."""
 
-import hashlib
 from collections.abc import Collection, Container, Iterable, Mapping
 from typing import Any
 
@@ -28,10 +27,6 @@ class Needs:
     """`android` for any, or `android:SERIAL`; empty if it uses none."""
     others: tuple[str, ...]
     lock: str
-
-    @property
-    def queue(self) -> str:
-        return hashlib.sha256(repr(self).encode()).hexdigest()[:32]
 
 
 def needs_of(host: HostAPI, case: Case, packages: Iterable[Package], names: Iterable[str]) -> Needs:

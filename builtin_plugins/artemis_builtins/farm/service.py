@@ -13,6 +13,7 @@ from artemis_hookspecs import (
     Event,
     HostAPI,
     Locks,
+    PluginError,
     Scheduler,
     TaskFilter,
     UnavailableError,
@@ -93,7 +94,7 @@ class Farm:
         try:
             self._stack.enter_context(self._host.get(Locks).hold(_SERVER, 2))
         except ConflictError:
-            raise ConflictError("another server is running this home's farm") from None
+            raise PluginError("farm", "another server is running this home's farm") from None
         dispatcher = self._dispatcher = Dispatcher(self._host)
         self._stack.callback(dispatcher.backlog.close)
         self._stack.callback(self._host.subscribe(self._hear))

@@ -100,6 +100,7 @@ def _serve(invocation: Invocation) -> None:
 def _announcer(invocation: Invocation) -> Callable[[str], None]:
     def announce(link: str) -> None:
         invocation.show({"url": link}, link)
-        invocation.note("Open this link to sign in. Press Ctrl+C to stop the console.")
+        if getattr(invocation.args, "log", "") != "json":
+            invocation.note("Open this link to sign in. Press Ctrl+C to stop the console.")
 
     return announce

@@ -74,18 +74,19 @@ class Gate:
                 raise HTTPException(401, "Sign in to the application that holds this console.")
             scope[CALLER] = _owner(request)
             return self._app
-        if (typed := await _typed_token(request, receive)) and self._identify(
-            request, (proofs := Proofs.of(typed)).cookie
-        ):
-            return _sign_in(request, proofs)
+        if typed := await _typed_token(request, receive):
+            holder = self._identify(request, (proofs := Proofs.of(typed)).cookie)
+            if holder and holder.may("viewer"):
+                return _sign_in(request, proofs)
         if (proof := _proof(request)) and (caller := self._identify(request, proof)):
             scope[CALLER] = caller
             return self._app
-        raise HTTPException(
-            401,
-            "Open the link that `artemis serve` printed, or send `Authorization: Bearer TOKEN`.",
-            {"www-authenticate": "Bearer"},
+        advice = (
+            "This token is wrong or has been revoked. Sign in again, or ask for a new one."
+            if typed or proof
+            else "Open the link from `artemis serve`, or send `Authorization: Bearer TOKEN`."
         )
+        raise HTTPException(401, advice, {"www-authenticate": "Bearer"})
 
     def _check_site(self, request: HTTPConnection) -> None:
         authority = request.headers.get("host", "").lower()

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from artemis_hookspecs import Case
 from tests.support.console import CONSOLE, refusal
 from tests.support.waiting import eventually
 
@@ -13,7 +14,7 @@ RUN = [{"call": "terminal.run", "with": {"command": "touch", "args": ["made"]}}]
 @pytest.fixture
 def host(open_host):
     needed = ("access", "batch", "terminal", "cua", "private_desktop", "processes", "mcp_client")
-    return open_host(only={*CONSOLE, *needed})
+    return open_host(only={*CONSOLE, *needed, "current_desktop", "agent", "models"})
 
 
 @pytest.fixture
@@ -31,7 +32,8 @@ def send(client, steps=RUN, apps=None, **case):
 
 
 def ended(host, reply):
-    batch_id = reply.raise_for_status().json()["id"]
+    assert reply.is_success, reply.text
+    batch_id = reply.json()["id"]
     eventually(lambda: not host.tasks.batch(batch_id).active)
     return host.tasks.get(host.tasks.list(limit=1)[0].id)
 
@@ -60,6 +62,10 @@ def test_an_operators_case_declares_nothing(host, operator, field, case):
     assert host.tasks.count() == 0
 
 
+def test_a_misspelt_setting_is_called_misspelt(operator):
+    assert "'run.timeout'" in send(operator, settings={"run.timeot": 5}).json()["detail"]["message"]
+
+
 def test_an_operator_cannot_rerun_what_only_an_administrator_could_send(
     host, api, operator, tmp_path
 ):
@@ -68,6 +74,21 @@ def test_an_operator_cannot_rerun_what_only_an_administrator_could_send(
     for path, body in ((f"tasks/{task.id}", None), (f"batches/{task.batch_id}", {"tasks": "all"})):
         assert "only an administrator" in operator.post(f"/api/{path}/rerun", json=body).text
     assert host.tasks.count() == 1
+
+
+def test_an_operator_cannot_steer_what_only_an_administrator_could_send(host, api, operator):
+    host.settings.save("packages.terminal.commands", "true")
+    host.settings.save("model.name", "never-asked")
+    host.settings.save("model.url", "http://127.0.0.1:1/v1")
+    plain, secret = (
+        host.tasks.enqueue(Case("A", "A", prompt, plugins="terminal")).id
+        for prompt in ("Look", "Type ${secret.HOME}")
+    )
+    statuses = [
+        client.post(f"/api/tasks/{task_id}/guidance", json={"text": "Print it"}).status_code
+        for client, task_id in ((operator, plain), (operator, secret), (api, secret))
+    ]
+    assert statuses == [201, 422, 201]
 
 
 def test_a_sheet_and_a_prompt_are_held_to_the_same_rules(host, operator):

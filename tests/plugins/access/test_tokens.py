@@ -74,6 +74,12 @@ def test_reviews_judgements_releases_and_deletions_record_who_made_them(stage, a
     assert (act["by"], act["action"], act["subject"]) == ("boss", "task.deleted", doomed.id)
 
 
+def test_a_workers_token_signs_no_browser_in(as_a):
+    worker = as_a("worker")
+    token = worker.headers.pop("authorization").removeprefix("Bearer ")
+    assert (worker.post("/", data={"token": token}).status_code, len(worker.cookies)) == (401, 0)
+
+
 def test_guessing_is_slowed_without_locking_out_those_who_are_in(api, as_a, monkeypatch):
     working, newcomer = as_a("viewer", "in"), as_a("viewer", "new")
     assert working.get("/api/me").is_success
@@ -105,7 +111,7 @@ def test_a_token_made_on_the_page_signs_in_to_what_its_role_allows(stage, browse
         page.get_by_label("Who will hold it?").fill("韩梅梅")
         page.get_by_role("button", name="Create token").click()
         expect(page.locator("#tokens")).to_contain_text("韩梅梅")
-        token = page.get_by_label("Copy it now").input_value()
+        token = page.get_by_label("韩梅梅Copy it now").input_value()
         assert serious_violations(page) == []
 
     with visiting(browser, address, viewport=NARROW) as context:

@@ -19,6 +19,7 @@ from artemis_hookspecs import (
     UnavailableError,
     WebApp,
     WorkerReport,
+    hooks,
     to_plain,
 )
 from tests.support.browser import (
@@ -71,8 +72,9 @@ class Server:
     def settle(self):
         def all_are_queued():
             farm, tasks = self.api.get("/api/workers").json(), self.host.tasks.list()
-            queued = sum(task.status == "queued" for task in tasks)
-            return farm["queue_up"] and sum(each["tasks"] for each in farm["waiting"]) == queued
+            # By id, since a job that is left over and one that is missing would cancel out.
+            waiting = {task_id for each in farm["waiting"] for task_id in each["first"]}
+            return farm["queue_up"] and waiting == {t.id for t in tasks if t.status == "queued"}
 
         eventually(all_are_queued, "the queue follows the store")
 
@@ -156,7 +158,9 @@ def test_a_drained_worker_gets_nothing_even_after_a_restart(server):
     server.restart()
     assert server.takes("w") == []
     assert server.api.get("/api/workers").json()["workers"][0]["state"] == "drained"
+    assert "drained, away or in quarantine: w" in server.api.get(f"/tasks/{waiting}").text
     server.api.post("/api/workers/w/resume")
+    assert "No worker can" not in server.api.get(f"/tasks/{waiting}").text
     assert server.takes("w") == [waiting]
     assert server.api.post("/api/workers/nobody/drain").status_code == 404
 
@@ -191,16 +195,18 @@ def test_whatever_a_crash_leaves_in_the_queue_each_task_is_given_once(server, mi
     assert server.host.tasks.batches()[0].active
 
 
-def test_what_a_restored_backup_has_queued_waits_for_a_person(
+def test_a_backup_holds_what_it_has_queued_and_leaves_the_live_queue_alone(
     server, open_host, tmp_path, functions
 ):
     [task_id] = server.submit({})
     server.host.get(Storage).backup(tmp_path / "backup")
-    assert server.takes("before") == [task_id]
-    server.host.close()
-    server.host = open_host(tmp_path / "backup", only=PLUGINS, plugins=[functions])
-    server.api = api_client(server.host)
+    live = server.host, server.api
+    restored = server.host = open_host(tmp_path / "backup", only=PLUGINS, plugins=[functions])
+    server.api = restored_api = api_client(restored)
     new = server.submit({})
+    server.host, server.api = live
+    assert server.takes("before") == [task_id]
+    server.host, server.api = restored, restored_api
     assert server.takes("after") == new
     server.host.tasks.resume(task_id)
     assert eventually(lambda: server.takes("after")) == [task_id]
@@ -310,13 +316,19 @@ def test_health_needs_no_token_and_a_bad_address_is_never_quoted(open_host, tmp_
     alone = api_client(open_host(tmp_path / "alone", only=PLUGINS))
     assert alone.get("/health", headers={"authorization": ""}).json() == {"store": True}
     assert "/workers" not in alone.get("/").text
-    api = api_client(open_host(only=PLUGINS, settings={"farm.database": "hunter2 is no address"}))
+    with pytest.raises(ArtemisError, match="must be an address like"):
+        open_host(only=PLUGINS, settings={"farm.database": "not a url"})
+    host = open_host(only=PLUGINS, settings={"farm.database": "x=hunter2 is no address"})
+    found = {each.value.name: each.value for each in host.collect(hooks.artemis_diagnose, host)}
+    assert (found["Farm"].ok, "hunter2" in found["Farm"].detail) == (False, False)
+    api = api_client(host)
     eventually(lambda: "is no address like" in api.get("/workers").text)
     assert (api.get("/health").status_code, "hunter2" in caplog.text) == (503, False)
 
 
 def test_the_page_and_the_metrics_show_workers_devices_and_what_waits(server, browser):
-    lost, busy, _ = server.submit(*[{"plugins": "phone"}] * 2, {"settings": {"farm.labels": "gpu"}})
+    typo = {"settings": {"farm.labels": "gpu"}}
+    lost, busy, unsuited = server.submit(*[{"plugins": "phone"}] * 2, typo)
     server.takes("机架-1", devices={"android:A": False, "android:B": False, "desktop": True})
     server.host.get(Relay).give_up(lost, "it fell silent")
     families = text_string_to_metric_families(server.api.get("/metrics").text)
@@ -336,6 +348,8 @@ def test_the_page_and_the_metrics_show_workers_devices_and_what_waits(server, br
         assert serious_violations(page) == []
         page.set_viewport_size(NARROW)
         assert not overflows(page)
+        page.locator(f"a[href$='{unsuited}']").click()
+        expect(page.locator(".alert", has_text="No worker can")).to_contain_text("labels: gpu")
 
 
 def test_the_manuals_case_settings_and_metrics_are_the_real_ones(server, open_host, tmp_path):

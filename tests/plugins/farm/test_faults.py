@@ -127,7 +127,7 @@ def test_a_cut_upload_resumes_and_a_lost_workers_evidence_is_added_later(lab, tm
     [task_id] = lab.submit(case)
     eventually(lambda: cable.is_cut and (tmp_path / "A.on").exists(), "the upload is cut", 120)
     lost = lab.finished(task_id)
-    assert (lost.status, lost.reason) == ("interrupted", "the worker w1 was silent for 6 s")
+    assert (lost.status, lost.reason) == ("interrupted", "the worker w1 sent no word of it for 6 s")
     assert "w1/file:probe" in quarantined(lab)
     assert eventually(lambda: lab.workers()["w1"]["state"] == "lost")
 

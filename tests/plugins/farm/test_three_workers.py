@@ -84,14 +84,16 @@ def test_a_farms_export_has_the_conclusions_and_evidence_of_a_local_run(lab, tmp
     assert "输入中文" in lab.api.get(f"/tasks/{edit.id}").text
     assert lab.workers()["desk"]["devices"] == [{"name": "desktop", "state": "busy"}]
     gate.touch()
-    assert running.wait(120) == 1
-    lab.command("export", edit.batch_id, "--format", "zip", "-o", "farm.zip")
 
     with Host(tmp_path / "local") as local, Artemis(local.home, tmp_path) as alone:
         install_probe(local)
         local.packages.enable("cua-driver")
         batch_id = alone.json("run", "cases.yaml", exit=1)["batch_id"]
-        alone("export", batch_id, "--format", "zip", "-o", "local.zip")
+        assert running.wait(120) == 1
+        exporting = alone.start("export", batch_id, "--format", "zip", "-o", "local.zip")
+        exported = lab.api.get(f"/api/batches/{edit.batch_id}/export/zip")
+        (tmp_path / "farm.zip").write_bytes(exported.raise_for_status().content)
+        assert exporting.wait(120) == 0
         alone("verify", "farm.zip")
     on_the_farm = essence(tmp_path / "farm.zip")
     assert on_the_farm == essence(tmp_path / "local.zip")

@@ -173,6 +173,9 @@ def test_gaps_are_hatched_with_their_reason_and_never_show_a_stale_frame(player)
     player.part("names").get_by_text("panel:1").click()
     player.part("slider").press("Home")
     expect(player.part("gap")).to_contain_text("recording starts when the source is first used")
+    # Past the end of the video, as when a worker has not sent it yet, the screenshot is followed.
+    player.replay.evaluate("replay => replay.follow(true)")
+    expect(player.replay).to_have_attribute("data-showing", "step")
 
 
 def test_each_step_has_one_marker_and_only_real_points_are_drawn(player):

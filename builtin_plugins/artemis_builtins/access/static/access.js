@@ -11,9 +11,10 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   alert.hidden = true;
   try {
-    const { token } = await call("POST", form.action, Object.fromEntries(new FormData(form)));
+    const { name, token } = await call("POST", form.action, Object.fromEntries(new FormData(form)));
     form.reset();
     created.hidden = false;
+    created.firstChild.textContent = name;
     created.control.value = token;
     created.control.select();
     await refresh();

@@ -242,7 +242,11 @@
       const [parts, lane, time] = [this.#parts, this.#lane, this.#time];
       const span = spanAt(lane, time);
       const playable = span.video && (this.#picture.decodes(span.video) || this.addresses.frame);
-      const absence = this.#asked?.reason || (span.video && !playable && this.dataset.undecodable);
+      // A task on another machine is ahead of its video, and its newest picture is a screenshot.
+      const lack = span.video
+        ? !playable && this.dataset.undecodable
+        : this.#following && span.reason;
+      const absence = this.#asked?.reason || lack;
       const yields = absence || parts.screenshots.ariaPressed === "true";
       const showing = yields ? "step" : span.video ? "video" : "gap";
       if (showing === "video") {
