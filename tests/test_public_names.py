@@ -42,7 +42,7 @@ def test_the_names_of_their_submodules():
             for name, value in members.items()
             if callable(value) and not name.startswith("_") and value.__module__ == module
         }
-        assert defined <= names <= set(members), module
+        assert defined - set(members.get("__all__", ())) <= names <= set(members), module
 
 
 def test_the_commands(artemis):
