@@ -32,7 +32,7 @@ def test_every_page_and_operation_needs_the_token(api, stranger):
     for headers in ({}, {"authorization": "Bearer wrong"}, {"authorization": "Bearer"}):
         replies = {stranger.request(*route, headers=headers).status_code for route in routes}
         assert replies == {401}
-    assert "That token is not" in stranger.get("/?token=错").text
+    assert "That token cannot sign in" in stranger.get("/?token=错").text
 
 
 def test_the_cookie_is_not_the_token_and_allows_no_change_by_itself(stranger):
