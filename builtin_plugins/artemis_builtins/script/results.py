@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from artemis_builtins.script.endings import error_code
 from artemis_builtins.script.faults import shorten
+from artemis_builtins.script.patterns import MAX_SECONDS, is_found
 from artemis_builtins.script.references import fill, fill_pattern, leaves
 from artemis_builtins.script.scalars import is_number, literal, spell
 from artemis_hookspecs import Call
@@ -77,9 +78,12 @@ def mismatches(
         comparisons = wanted if isinstance(wanted, Mapping) else {"equals": wanted}
         for name, written in comparisons.items():
             operand = fill_pattern(written, saved) if name == "matches" else fill(written, saved)
-            if not _holds(name, actual, operand):
-                words = name.replace("_", " ")
-                yield Mismatch(f"expected {path} {words} {show(operand)}, saw {show(actual)}")
+            about = f"expected {path} {name.replace('_', ' ')} {show(operand)}"
+            try:
+                if not _holds(name, actual, operand):
+                    yield Mismatch(f"{about}, saw {show(actual)}")
+            except TimeoutError:
+                yield Mismatch(f"{about}, but that takes over {MAX_SECONDS} s", certain=False)
 
 
 def _text_mismatches(text: str, call: Call, *, absent: bool) -> Iterator[Mismatch]:
@@ -144,8 +148,8 @@ def _holds(comparison: str, actual: Any, operand: Any) -> bool:
         case "contains" | "not_contains":
             return _contains(actual, operand) is (comparison == "contains")
         case "matches":
-            return (isinstance(actual, str) or is_number(actual)) and bool(
-                re.search(operand, spell(actual))
+            return (isinstance(actual, str) or is_number(actual)) and is_found(
+                operand, spell(actual)
             )
         case "length":
             return isinstance(actual, str | list | dict) and len(actual) == operand

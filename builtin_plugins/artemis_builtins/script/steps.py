@@ -8,6 +8,7 @@ from attrs import field, frozen
 
 from artemis_builtins.script.faults import Fault, shorten, suggest
 from artemis_builtins.script.keys import chord
+from artemis_builtins.script.patterns import pattern_fault
 from artemis_builtins.script.references import SAVED, SECRET, fill_pattern, near_misses, references
 from artemis_builtins.script.scalars import spell
 from artemis_builtins.script.schema import DEVICES, OF_RESULT, SELECTOR, STATES, VERBS
@@ -260,8 +261,6 @@ def _condition_faults(body: Mapping[str, Any]) -> Iterator[Fault]:
     if "count" in keys and (others := keys & {*STATES, "index"}):
         yield Fault(("count",), f"cannot be combined with `{min(others)}`")
     for path, wanted in body.get("data", {}).items():
-        if isinstance(wanted, Mapping) and "matches" in wanted:
-            try:
-                re.compile(fill_pattern(wanted["matches"], {}))
-            except (re.error, OverflowError, RecursionError) as error:
-                yield Fault(("data", path, "matches"), f"is no regular expression: {error}")
+        pattern = wanted.get("matches", "") if isinstance(wanted, Mapping) else ""
+        if fault := pattern_fault(fill_pattern(pattern, {})):
+            yield Fault(("data", path, "matches"), fault)

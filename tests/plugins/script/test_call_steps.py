@@ -158,6 +158,12 @@ def test_expect_checks_the_result_of_the_call(run, condition, passes):
     assert task.checks[0].evidence == (task.calls[0].id,)
 
 
+def test_a_pattern_that_backtracks_for_ever_leaves_the_case_unverified(notes, run):
+    notes.answer = Receipt("completed", data={"text": "a" * 100 + "!"})
+    task = run("call: notes.save", "expect: {data: {text: {matches: '^(a|aa)+$'}}}")
+    assert (task.verdict, "takes over" in task.reason) == ("unverified", True)
+
+
 def test_the_reason_names_the_step_what_was_expected_and_what_was_seen(run):
     task = run("call: notes.save", "{name: 编号正确, expect: {data: {id: 8}}}", "call: notes.save")
     assert task.reason == "step 2 (编号正确): expected id equals 8, saw 7"

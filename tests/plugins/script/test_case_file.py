@@ -178,6 +178,7 @@ def test_every_problem_is_listed_with_its_line_and_field(problems):
         ("expect: {name: a, checked: true, absent: true}", "cannot be combined"),
         ("expect: {outcome: failed}", "must follow `call`"),
         ("expect: {data: {a: {matches: '('}}}", "no regular expression"),
+        ("expect: {data: {a: {matches: '((a{999}){999}){999}'}}}", "repeats something more"),
         ("expect: {data: {a: {contain: x}}}", "did you mean 'contains'?"),
         ("call: save", "a package id, a dot and a tool name"),
         ("type: ${saved.code}", "no earlier step saves 'code'"),
