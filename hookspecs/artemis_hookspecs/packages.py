@@ -102,8 +102,8 @@ def _declared(manifest: Manifest) -> Iterator[Grant]:
     yield from (Grant("writing_tool", name) for name in tools if tools[name].effect == "write")
     yield from (Grant("reading_tool", name) for name in tools if tools[name].effect == "read")
     yield from (Grant("target", name) for name in manifest.targets)
-    for declaration in (manifest, *tools.values()):
-        yield from (Grant("resource", name) for name in declaration.resources)
+    for resources in (manifest.resources, *(tool.resources for tool in tools.values())):
+        yield from (Grant("resource", name) for name in resources)
     yield from (Grant("secret", each.id, each.env) for each in manifest.secrets)
     # A default can be a scope, such as the folder that the tools may write to.
     for setting in (each for each in manifest.settings if each.default not in (None, "")):
