@@ -15,6 +15,8 @@ function element(name, ...content) {
 /** A form's buttons save something, so their keys rest while the focus is in another form. */
 function isForAnotherForm(control, focused) {
   const current = focused.closest("form, details[open]:has(> form)");
+  // A dialog that has just closed keeps the focus until the next frame.
+  if (focused.closest("dialog")) return false;
   return control.matches("form button") && current !== null && !current.contains(control);
 }
 
