@@ -25,5 +25,5 @@ def still(path: Path, ms: int) -> bytes:
     if shown is None:
         raise NotFoundError("the video holds no frame for that time")
     rgb, jpeg = shown.reformat(format="rgb24", src_colorspace=shown.colorspace), io.BytesIO()
-    rgb.to_image().save(jpeg, "jpeg", quality=90, subsampling=0)  # type: ignore[no-untyped-call]
+    rgb.to_image().save(jpeg, "jpeg", quality=90, subsampling=0)  # type: ignore[no-untyped-call,unused-ignore]
     return jpeg.getvalue()

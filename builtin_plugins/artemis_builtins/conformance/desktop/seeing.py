@@ -160,5 +160,6 @@ def _shows_page(segment: Segment, at: datetime) -> bool:
     offset = (at - segment.started_at).total_seconds()
     with av.open(segment.path) as video:
         video.seek(round(offset * av.time_base))
-        shown = deque(takewhile(lambda frame: frame.time <= offset, video.decode(video=0)), 1)
-        return any(box_of(frame.to_image(), START) for frame in shown)  # type: ignore[no-untyped-call]
+        frames = video.decode(video=0)
+        shown = deque(takewhile(lambda frame: (frame.time or 0) <= offset, frames), 1)
+        return any(box_of(frame.to_image(), START) for frame in shown)  # type: ignore[no-untyped-call,unused-ignore]
