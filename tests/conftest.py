@@ -26,6 +26,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def _nothing_shared_with_the_user(monkeypatch, tmp_path_factory):
     for name in [name for name in os.environ if name.startswith("ARTEMIS_")]:
         monkeypatch.delenv(name)
+    # Some tests run pytest, and read its output.
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)
     monkeypatch.setenv("ARTEMIS_DEVICE_LOCKS", str(tmp_path_factory.mktemp("devices")))
 
 
