@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from artemis_builtins.player.timeline import Lane, Span, Video
 from artemis_hookspecs import Gap, Messages, Segment, Source, TaskRecord
@@ -77,10 +77,12 @@ class Lanes:
     def _holes(self, start: int, end: int, reason: str) -> Iterator[Span]:
         if end <= start:
             return
+        kinds = ("task.paused", "task.running")
+        events = [event for event in self._task.events if event.kind in kinds]
+        # The task's start is no turn, though its event may fall in the next millisecond.
         turns = {
             self.ms(event.at): event.kind == "task.paused"
-            for event in self._task.events
-            if event.kind in ("task.paused", "task.running")
+            for event in dropwhile(lambda event: event.kind == "task.running", events)
         }
         cuts = [start, *(time for time in turns if start < time < end), end]
         for since, until in pairwise(cuts):
