@@ -1,10 +1,12 @@
 """The whole contract between ARTEMIS Host and its plugins: hooks, value types, services, errors."""
 
 from artemis_hookspecs import hooks as hooks
+from artemis_hookspecs.blocks import *
 from artemis_hookspecs.cases import *
 from artemis_hookspecs.conformance import *
 from artemis_hookspecs.errors import *
 from artemis_hookspecs.execution import *
+from artemis_hookspecs.exporting import *
 from artemis_hookspecs.extending import *
 from artemis_hookspecs.farm import *
 from artemis_hookspecs.hooks import hookimpl as hookimpl

@@ -6,7 +6,9 @@ from typing import Any
 
 from attrs import Factory, field, frozen
 
-__all__ = ["Case", "CaseReader", "OriginalCase"]
+__all__ = ["MAX_ROUNDS", "Case", "CaseReader", "OriginalCase"]
+
+MAX_ROUNDS = 100
 
 
 @frozen

@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING
 
 import pluggy
 
+from artemis_hookspecs.blocks import Section
 from artemis_hookspecs.cases import Case, CaseReader
 from artemis_hookspecs.conformance import ConformanceCheck
 from artemis_hookspecs.errors import Problem
 from artemis_hookspecs.execution import Scheduler
+from artemis_hookspecs.exporting import ReportFormat
 from artemis_hookspecs.extending import Command, Diagnosis, Service, Setting
 from artemis_hookspecs.importing import ResultReader
 from artemis_hookspecs.manifest import Manifest, Package
@@ -24,7 +26,7 @@ from artemis_hookspecs.models import Model
 from artemis_hookspecs.receipts import Attachment
 from artemis_hookspecs.recording import FrameSource, Recording
 from artemis_hookspecs.records import Batch, Call, Event, Gap, Segment, Source, Task, TaskRecord
-from artemis_hookspecs.report import ReportFormat, Section, TaskColumn
+from artemis_hookspecs.report import TaskColumn
 from artemis_hookspecs.running import Refusal, Resource, Run, Runner, ToolSession
 from artemis_hookspecs.services import HostAPI
 from artemis_hookspecs.web import NavigationLink, TaskView, TaskViewPart

@@ -310,6 +310,12 @@ class Batch:
     """How many of its tasks were deleted. They are in no count."""
 
     @property
+    def tallies(self) -> Mapping[str, int]:
+        """`counts` as people read them: tasks that were cut off are `not_run`, not `queued`."""
+        names = {} if self.active else {"queued": "not_run"}
+        return {names.get(key, key): count for key, count in self.counts.items()}
+
+    @property
     def total(self) -> int:
         return sum(self.counts.values())
 

@@ -1,53 +1,29 @@
-"""The report document. Every format draws these blocks, so a new section reaches them all."""
+"""The report document: what all formats say about a task or a batch."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from gettext import NullTranslations
-from itertools import cycle
 from pathlib import Path
-from typing import IO, Any, BinaryIO, Literal, Protocol
+from typing import Any, Protocol
 
 from attrs import field, frozen
 
+from artemis_hookspecs.blocks import FileRef, Image, Label, Missing, Section, Tone
 from artemis_hookspecs.records import Batch, Call, Evidence, Source, Task, TaskRecord
-from artemis_hookspecs.services import HostAPI
 
 __all__ = [
-    "PALETTE",
     "STANDINGS",
-    "BeforeAfter",
-    "Block",
     "Cell",
-    "Chart",
-    "Download",
-    "Exports",
-    "Facts",
-    "FileRef",
-    "Folder",
-    "Image",
-    "Label",
     "Listing",
-    "Missing",
-    "Packing",
-    "Player",
     "Report",
     "ReportFile",
-    "ReportFormat",
     "Reports",
-    "Section",
-    "Share",
-    "Table",
     "TaskColumn",
     "TaskReport",
-    "Text",
-    "Tone",
     "VideoTime",
     "is_visual",
     "shown_arguments",
 ]
-
-Tone = Literal["plain", "good", "bad", "warning", "muted"]
-"""A hint for colour. The words must say the same without it; only a pass is `good`."""
 
 STANDINGS: Mapping[str, Tone] = {
     "failed": "bad",
@@ -65,17 +41,7 @@ STANDINGS: Mapping[str, Tone] = {
 }
 """The keys of `Batch.counts`, in the order in which they need a reader's attention."""
 
-PALETTE = Path(__file__).with_name("theme") / "palette.css"
-"""The style sheet that gives pages their type and each `Tone` its colours, light and dark."""
-
 _HANDLES = frozenset({"capture_id", "pid", "snapshot_id", "token", "window", "window_id"})
-_SHADES: Mapping[Tone, Sequence[str]] = {
-    "good": ("16A34A", "86EFAC"),
-    "bad": ("DC2626", "7F1D1D", "FCA5A5"),
-    "warning": ("F59E0B", "B45309", "FCD34D", "FB923C"),
-    "muted": ("94A3B8", "475569", "CBD5E1", "1E293B", "E2E8F0"),
-    "plain": ("2563EB", "0D9488", "7C3AED", "93C5FD", "DB2777"),
-}
 
 
 def is_visual(subject: Call | Source) -> bool:
@@ -90,119 +56,6 @@ def shown_arguments(call: Call) -> Mapping[str, Any]:
     if not is_visual(call):
         return call.arguments
     return {name: value for name, value in call.arguments.items() if name not in _HANDLES}
-
-
-@frozen
-class Text:
-    """Plain text, or Markdown where a format can draw it. `step` marks a step's heading."""
-
-    text: str
-    style: Literal["plain", "heading", "code", "markdown"] = "plain"
-    tone: Tone = "plain"
-    step: int = 0
-
-
-@frozen
-class Label:
-    """A value in `Facts` or a `Table` that has a tone or leads to a task. `str` gives its text."""
-
-    text: str
-    tone: Tone = "plain"
-    task_id: str = ""
-
-    def __str__(self) -> str:
-        return self.text
-
-
-@frozen
-class Facts:
-    items: Mapping[str, str | Label]
-
-
-@frozen
-class Table:
-    """Every row has a cell for each header. `widths` are relative; by default they are equal."""
-
-    headers: Sequence[str]
-    rows: Sequence[Sequence[str | Label]]
-    widths: Sequence[float] = ()
-
-
-@frozen
-class Share:
-    label: str
-    count: int
-    tone: Tone = "muted"
-
-
-@frozen
-class Chart:
-    """The parts of a whole, drawn with their labels and counts."""
-
-    shares: Sequence[Share]
-
-    def colours(self) -> list[str]:
-        """A colour for each share, as RRGGBB. Shares of one tone get different shades of it."""
-        shades = {tone: cycle(colours) for tone, colours in _SHADES.items()}
-        return [next(shades[share.tone]) for share in self.shares]
-
-    def percentage(self, share: Share) -> str:
-        """Never 0% for some, nor 100% for nearly all."""
-        total = sum(each.count for each in self.shares)
-        if share.count in (0, total):
-            return "100%" if share.count else "0%"
-        part = 100 * share.count / total
-        if 1 <= part <= 99:
-            return f"{part:.0f}%"
-        return "<1%" if part < 1 else ">99%"
-
-
-@frozen
-class Image:
-    """A picture on disk. `evidence_id` is set where it is a task's stored evidence.
-
-    `marks` are the points where an action started and ended, as `(x, y)` fractions of the
-    picture's width and height. Formats draw them over the picture and leave its pixels alone.
-    """
-
-    path: Path
-    caption: str = ""
-    evidence_id: str = ""
-    marks: Sequence[tuple[float, float]] = ()
-
-
-@frozen
-class FileRef:
-    name: str
-    path: Path
-    sha256: str = ""
-    evidence_id: str = ""
-
-
-@frozen
-class Missing:
-    """Says that something is not there, and why. It is `usual` if that is no fault."""
-
-    reason: str
-    usual: bool = False
-
-
-@frozen
-class BeforeAfter:
-    """Two pictures of one target, side by side. Captions and reasons say which is which."""
-
-    before: Image | Missing
-    after: Image | Missing
-
-
-Block = Text | Facts | Table | Chart | Image | BeforeAfter | FileRef | Missing
-
-
-@frozen
-class Section:
-    id: str
-    title: str
-    blocks: Sequence[Block]
 
 
 @frozen
@@ -298,52 +151,6 @@ class Report:
     bundled: bool = False
 
 
-class Folder(Protocol):
-    """Takes the files of a format that has several, for a folder on disk or a ZIP."""
-
-    def add(self, place: str, content: bytes | IO[bytes], *, compress: bool = False) -> str:
-        """Add a file, once, at a relative path such as `a/b.png`. Returns its SHA-256.
-
-        A stream must be seekable, and is read from its start.
-        """
-
-
-@frozen
-class ReportFormat:
-    """A format has `write`, for one file, or `fill`, for several, which are packed as a ZIP.
-
-    `title` names it in menus, through the message catalog. With `unpacked`, an export to a path
-    is a folder, and only a download is a ZIP. With `in_bundles`, evidence bundles include it.
-    """
-
-    name: str
-    suffix: str
-    media_type: str
-    write: Callable[[Report, BinaryIO], None] | None = None
-    fill: Callable[[HostAPI, Report, Folder], None] | None = field(default=None, kw_only=True)
-    title: str = field(default="", kw_only=True)
-    unpacked: bool = field(default=False, kw_only=True)
-    in_bundles: bool = field(default=False, kw_only=True)
-
-    def __attrs_post_init__(self) -> None:
-        if (self.write is None) == (self.fill is None):
-            raise ValueError(f"the format '{self.name}' needs either `write` or `fill`")
-
-
-class Player(Protocol):
-    """The video player, for pages that open from disk. Provided by the `player` plugin."""
-
-    def assets(self) -> Sequence[Path]:
-        """Style sheets and classic scripts, which a page links in this order."""
-
-    def html(self, task: TaskRecord, language: str, addresses: Mapping[str, str]) -> str:
-        """Trusted markup, with its data, for the element `#player`; empty without footage.
-
-        `addresses` has the URL of every intact file, by evidence id. The page fires `step` on
-        that element and listens for `reach`, as the console's does.
-        """
-
-
 class Reports(Protocol):
     """Builds the document. Provided by the `report` plugin. `language` defaults to the setting."""
 
@@ -357,63 +164,3 @@ class Reports(Protocol):
 
     def contributed_to_batch(self, batch_id: str, language: str | None = None) -> Sequence[Section]:
         """Only the sections that plugins add to a batch."""
-
-
-@frozen
-class Packing:
-    """How far an export is: `done` of `total` tasks are read, and `size` bytes written."""
-
-    done: int = 0
-    total: int = 0
-    size: int = 0
-
-
-@frozen
-class Download:
-    """A file in the cache, and the name to offer it under. Send it at once; never write to it."""
-
-    path: Path
-    name: str
-    media_type: str
-
-
-class Exports(Protocol):
-    """Writes report files. Provided by the `export` plugin. A failure leaves no partial file.
-
-    `progress` is called often, on the exporting thread. An `ArtemisError` from it cancels.
-    """
-
-    def formats(self) -> Sequence[ReportFormat]: ...
-
-    def task(
-        self,
-        task_id: str,
-        format: str,
-        *,
-        to: str | Path,
-        language: str | None = None,
-        progress: Callable[[Packing], None] | None = None,
-    ) -> Path: ...
-
-    def batch(
-        self,
-        batch_id: str,
-        format: str,
-        *,
-        to: str | Path,
-        language: str | None = None,
-        progress: Callable[[Packing], None] | None = None,
-    ) -> Path: ...
-
-    def download(
-        self,
-        task_or_batch_id: str,
-        format: str,
-        *,
-        language: str | None = None,
-        progress: Callable[[Packing], None] | None = None,
-    ) -> Download:
-        """The report as one file, which is written only if the cache has none that is current."""
-
-    def packing(self, task_id: str) -> bool:
-        """Whether a report that holds this task is being written, in any process."""

@@ -62,6 +62,10 @@ class TaskFilter:
 class Tasks(Protocol):
     """Submit, run, control and read tasks. Unknown ids raise `NotFoundError`."""
 
+    @property
+    def modes(self) -> Sequence[str]:
+        """The modes that this host can run."""
+
     def submit(self, cases: Iterable[Case], title: str = "") -> Batch:
         """Store a queued task for every round of every case, or raise and store none."""
 
@@ -82,6 +86,9 @@ class Tasks(Protocol):
 
     def attended(self, task_id: str) -> bool:
         """Whether a live process is running the task, or will when its turn comes."""
+
+    def cut_off(self, task: Task) -> bool:
+        """Whether it is queued in a batch that nothing is running. People read that as not run."""
 
     def needs(self, task_ids: Sequence[str]) -> Mapping[str, Mapping[str, bool]]:
         """For each task, its resources' keys and whether other tasks compete for each."""

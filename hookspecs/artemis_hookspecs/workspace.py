@@ -5,9 +5,9 @@ from typing import Any, Protocol
 
 from attrs import field, frozen
 
+from artemis_hookspecs.blocks import Block
 from artemis_hookspecs.manifest import Field, Panel, WorkspaceDeclaration
 from artemis_hookspecs.records import TaskRecord
-from artemis_hookspecs.report import Block
 from artemis_hookspecs.services import HostAPI
 
 __all__ = ["FieldKind", "PanelKind", "Review", "ReviewRevision", "Workspace"]

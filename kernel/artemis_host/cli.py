@@ -14,7 +14,6 @@ from pathlib import Path
 
 from artemis_hookspecs import ArtemisError, Command, Contribution, HostAPI, hooks, to_plain
 from artemis_host.host import Host
-from artemis_host.logs import show_log
 from artemis_host.plugins import Plugins, blame
 from artemis_host.user import user_disabled, user_home
 
@@ -161,6 +160,8 @@ def main(
             args.parser.print_help(sys.stderr)
             return 2
         if hasattr(args, "log"):
+            from artemis_host.logs import show_log
+
             show_log(args.log)
         with ExitStack() as hosts:
 

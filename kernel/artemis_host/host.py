@@ -29,15 +29,12 @@ from artemis_hookspecs import (
 from artemis_host.blobs import Blobs
 from artemis_host.core import Core
 from artemis_host.events import Events, HostClock
-from artemis_host.journal import JournalService
 from artemis_host.packages import PackageStore
 from artemis_host.plugins import Plugins, blame
 from artemis_host.queries import TaskQueries
 from artemis_host.records import TaskRecords
-from artemis_host.relay import TaskRelay
 from artemis_host.resources import ResourceRegister
 from artemis_host.settings import LayeredSettings
-from artemis_host.storage import HomeStorage
 from artemis_host.store import Store
 from artemis_host.tasks import TaskService
 
@@ -98,8 +95,9 @@ class Host:
             self.tasks: Tasks = self._tasks
             self.packages: Packages = packages
             self.settings: Settings = core.settings
-            self._services = _kernel_services(self, core, modes)
-            for name in self._services.keys() & self._offered.keys():
+            self._services: dict[str, object] = {}
+            self._own = _kernel_services(core, modes)
+            for name in self._own.keys() & self._offered.keys():
                 raise PluginError(self._offered[name].plugin, f"{name} belongs to the kernel")
             self._stack = stack.pop_all()
         try:
@@ -111,6 +109,9 @@ class Host:
     def get(self, protocol: Callable[..., T]) -> T:
         name = _name(protocol)
         if name not in self._services:
+            if name in self._own:
+                # Not under the lock, which a plugin's slow factory may hold.
+                return cast(T, self._services.setdefault(name, self._own[name]()))
             with self._building:
                 if name not in self._services:
                     self._services[name] = self._build(name, protocol)
@@ -163,20 +164,38 @@ def _name(protocol: Any) -> str:
     return f"{protocol.__module__}.{protocol.__qualname__}"
 
 
-def _kernel_services(host: Host, core: Core, modes: Mapping[str, Runner]) -> dict[str, object]:
-    relay: Relay = TaskRelay(core)
-    journal: Journal = JournalService(core, modes)
+def _kernel_services(core: Core, modes: Mapping[str, Runner]) -> dict[str, Callable[[], object]]:
+    """The annotations hold each to its Protocol. Most commands never import the last three."""
     records: Records = TaskRecords(core)
     resources: Resources = ResourceRegister(core)
-    storage: Storage = HomeStorage(core)
     locks: Locks = core.store.locks
     clock: Clock = core.clock
-    services = {
-        Tasks: host.tasks,
-        Packages: host.packages,
-        Settings: host.settings,
+
+    def journal() -> Journal:
+        from artemis_host.journal import JournalService
+
+        return JournalService(core, modes)
+
+    def relay() -> Relay:
+        from artemis_host.relay import TaskRelay
+
+        return TaskRelay(core)
+
+    def storage() -> Storage:
+        from artemis_host.storage import HomeStorage
+
+        return HomeStorage(core)
+
+    builders: dict[object, Callable[[], object]] = {
+        Tasks: lambda: core.host.tasks,
+        Packages: lambda: core.packages,
+        Settings: lambda: core.settings,
+        Records: lambda: records,
+        Resources: lambda: resources,
+        Locks: lambda: locks,
+        Clock: lambda: clock,
         Journal: journal,
         Relay: relay,
+        Storage: storage,
     }
-    others = {Records: records, Resources: resources, Storage: storage, Locks: locks, Clock: clock}
-    return {_name(protocol): service for protocol, service in (*services.items(), *others.items())}
+    return {_name(protocol): build for protocol, build in builders.items()}

@@ -82,10 +82,8 @@ class Plugins:
     def collect(
         self, hook: Callable[P, Iterable[T]], /, *args: P.args, **kwargs: P.kwargs
     ) -> list[Contribution[T]]:
-        found, failures = self.gather(hook, *args, **kwargs)
-        if failures:
-            raise failures[0]
-        return found
+        calls = self.each(hook, *args, **kwargs)
+        return [each for plugin, call in calls for each in _offered(plugin, hook, call)]
 
     def gather(
         self, hook: Callable[P, Iterable[T]], /, *args: P.args, **kwargs: P.kwargs
@@ -94,8 +92,7 @@ class Plugins:
         failures = []
         for plugin, call in self.each(hook, *args, **kwargs):
             try:
-                with blame(plugin, hook.__name__):
-                    found += [Contribution(plugin, value) for value in call() or ()]
+                found += _offered(plugin, hook, call)
             except PluginError as error:
                 failures.append(error)
         return found, failures
@@ -134,6 +131,13 @@ def blame(plugin: str, doing: str, *let_through: type[Exception]) -> Iterator[No
         if isinstance(error, (PluginError, StoreError, *let_through)):
             raise
         raise PluginError(plugin, f"{doing} raised {type(error).__name__}: {error}") from error
+
+
+def _offered(
+    plugin: str, hook: Callable[..., object], call: Callable[[], Iterable[T]]
+) -> list[Contribution[T]]:
+    with blame(plugin, hook.__name__):
+        return [Contribution(plugin, value) for value in call() or ()]
 
 
 def _bind(impl: pluggy.HookImpl, given: Mapping[str, Any]) -> Callable[[], Any]:

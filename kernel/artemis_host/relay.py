@@ -33,8 +33,8 @@ from artemis_host.blobs import Staged
 from artemis_host.core import Core
 from artemis_host.masking import Mask
 from artemis_host.states import finish, quarantine, set_status
-from artemis_host.store import INSERT_BATCH, INSERT_TASK, Connection, dump, storable
-from artemis_host.submission import stored, task_row
+from artemis_host.store import INSERT_BATCH, Connection, dump, storable
+from artemis_host.submission import queue, stored, task_row
 
 _LOANS = "select loans.*, status, request from tasks cross join loans on task_id = id where "
 
@@ -261,10 +261,8 @@ class TaskRelay:
             # A batch of its own, so that it masks what the lender's other cases may have typed.
             batch_id, now = f"b{task_id[1:]}", core.clock.seconds()
             db.execute(INSERT_BATCH, (batch_id, case.title, dump(papers["batch_secrets"]), now))
-            db.execute(INSERT_TASK, task_row(task_id, batch_id, case, papers["round"], now))
-            query = 'insert into task_details (task_id, "case", pins) values (?, ?, ?)'
-            db.execute(query, (task_id, stored(case), dump(papers["pins"])))
-            core.events.record("task.queued", task_id)
+            row = task_row(task_id, batch_id, case, papers["round"], now)
+            queue(core, db, row, (stored(case), dump(papers["pins"])))
 
     def _obtain(self, pin: Pin, fetch: Callable[[Pin], IO[bytes]]) -> None:
         packages, store = self._core.packages, self._core.store

@@ -2,12 +2,14 @@
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
 
 from attrs import evolve
 
 from artemis_hookspecs import (
+    MAX_ROUNDS,
     ArtemisError,
     Case,
     InputError,
@@ -25,8 +27,9 @@ from artemis_host.secrets import check_secrets
 from artemis_host.spelling import suggest
 from artemis_host.store import INSERT_BATCH, INSERT_TASK, Connection, dump, storable
 
-MAX_ROUNDS = 100
 MAX_TASKS = 100_000
+MAX_CASE_CHARACTERS = 10_000_000
+MAX_BATCH_CHARACTERS = 1_000_000_000
 
 
 class Ready(NamedTuple):
@@ -37,48 +40,47 @@ class Ready(NamedTuple):
     """The case and its pins as they are stored."""
 
 
-def submit(
-    core: Core,
-    runners: Mapping[str, Runner],
-    cases: Iterable[Case],
-    title: str | None,
-    rounds: Sequence[int] = (),
-) -> tuple[str | None, list[str]]:
-    """Returns the ids of the batch and its tasks. With no title there is no batch.
+def in_rounds(ready: Iterable[Ready]) -> list[tuple[int, Ready]]:
+    """Every case's first round, then every second round, and so on."""
+    planned = ((n, each) for each in ready for n in range(1, each.case.rounds + 1))
+    return sorted(planned, key=itemgetter(0))
 
-    `rounds` numbers the tasks of a rerun as their originals were.
-    """
-    given = list(cases) if isinstance(cases, Iterable) else None
-    if given is None or not all(isinstance(case, Case) for case in given):
-        raise InputError("a task is made from a Case; read files with `host.get(CaseFiles).read`")
-    ready = prepare_all(core, runners, given)
-    planned = list(zip(rounds, ready, strict=False)) or sorted(
-        ((n, each) for each in ready for n in range(1, each.case.rounds + 1)), key=itemgetter(0)
-    )
-    batch_id, task_ids = None if title is None else new_id("b"), []
+
+def add_batch(core: Core, title: str, planned: Sequence[tuple[int, Ready]]) -> str:
+    batch_id = new_id("b")
+    names = sorted({name for _, each in planned for name in each.case.secrets})
     core.store.keep_reserve()
     with core.store.write() as db:
-        now = core.clock.seconds()
-        if title is not None:
-            names = sorted({name for each in ready for name in each.case.secrets})
-            db.execute(INSERT_BATCH, (batch_id, storable(title), dump(names), now))
-        for package in {each.id: each for one in ready for each in one.packages}.values():
-            core.packages.keep(package)
-        for round_, each in planned:
-            task_ids.append(_insert(core, db, batch_id, round_, each, now))
-    return batch_id, task_ids
+        db.execute(INSERT_BATCH, (batch_id, storable(title), dump(names), core.clock.seconds()))
+        _add(core, db, batch_id, planned)
+    return batch_id
 
 
-def _insert(
-    core: Core, db: Connection, batch_id: str | None, round_: int, ready: Ready, now: float
-) -> str:
-    task_id = new_id("t")
-    db.execute(INSERT_TASK, task_row(task_id, batch_id, ready.case, round_, now))
+def add_single(core: Core, ready: Ready) -> str:
+    core.store.keep_reserve()
+    with core.store.write() as db:
+        return _add(core, db, None, [(1, ready)])[0]
+
+
+def _add(
+    core: Core, db: Connection, batch_id: str | None, planned: Sequence[tuple[int, Ready]]
+) -> list[str]:
+    for package in {each.id: each for _, one in planned for each in one.packages}.values():
+        core.packages.keep(package)
+    task_ids, now = [new_id("t") for _ in planned], core.clock.seconds()
+    for task_id, (round_, each) in zip(task_ids, planned, strict=True):
+        queue(core, db, task_row(task_id, batch_id, each.case, round_, now), each.details)
+        claim(db, task_id, each.resources)
+    return task_ids
+
+
+def queue(core: Core, db: Connection, row: Sequence[object], details: tuple[str, str]) -> None:
+    """Store a `task_row` with its case and pins."""
+    task_id = str(row[0])
+    db.execute(INSERT_TASK, row)
     query = 'insert into task_details (task_id, "case", pins) values (?, ?, ?)'
-    db.execute(query, (task_id, *ready.details))
-    claim(db, task_id, ready.resources)
+    db.execute(query, (task_id, *details))
     core.events.record("task.queued", task_id)
-    return task_id
 
 
 def adopt(core: Core, task_id: str, ready: Ready) -> None:
@@ -108,22 +110,32 @@ def stored(case: Case) -> str:
         text = dump(case)
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"a case holds only plain JSON data: {error}") from None
+    if len(text) > MAX_CASE_CHARACTERS:
+        raise InputError(f"a case holds at most {MAX_CASE_CHARACTERS:,} characters, as JSON")
     # In JSON text, a lone surrogate's escape needs its backslash doubled to stay as spelt.
     if storable(text) == text:
         return text
     return "".join(f"\\{storable(c)}" if "\ud800" <= c <= "\udfff" else c for c in text)
 
 
-def prepare_all(core: Core, runners: Mapping[str, Runner], cases: Sequence[Case]) -> list[Ready]:
-    if not cases:
+def prepare_all(core: Core, runners: Mapping[str, Runner], cases: Iterable[Case]) -> list[Ready]:
+    given = list(islice(cases, MAX_TASKS + 1)) if isinstance(cases, Iterable) else None
+    if given is None or not all(isinstance(case, Case) for case in given):
+        raise InputError("a task is made from a Case; read files with `host.get(CaseFiles).read`")
+    if not given:
         raise InputError("there are no cases to run")
+    too_many = f"a batch holds at most {MAX_TASKS:,} tasks"
+    if len(given) > MAX_TASKS:
+        raise InputError(too_many)
     enabled = {package.id: package for package in core.packages.enabled()}
     ready: list[Ready] = []
     problems: dict[str, Problem] = {}
-    for case in cases:
+    size = 0
+    for case in given:
         label = f"{case.origin}: case {case.id}" if case.origin else f"case {case.id}"
         try:
             ready.append(_prepare(core, runners, enabled, case))
+            size += len(ready[-1].details[0]) * case.rounds
         except (UnavailableError, StoreError):
             raise
         except ArtemisError as error:
@@ -135,10 +147,15 @@ def prepare_all(core: Core, runners: Mapping[str, Runner], cases: Sequence[Case]
                 problems.setdefault(
                     where if each.where else each.message, Problem(where, each.message)
                 )
+        if size > MAX_BATCH_CHARACTERS:
+            raise InputError(
+                f"a batch's cases hold at most {MAX_BATCH_CHARACTERS:,} characters, "
+                "counting each round; submit fewer at a time"
+            )
     if problems:
         raise InputError(problems.values())
     if sum(each.case.rounds for each in ready) > MAX_TASKS:
-        raise InputError(f"a batch holds at most {MAX_TASKS:,} tasks")
+        raise InputError(too_many)
     return ready
 
 
@@ -153,13 +170,11 @@ def _prepare(
     check_named(case)
     if type(case.rounds) is not int or not 1 <= case.rounds <= MAX_ROUNDS:
         raise InputError(f"rounds must be from 1 to {MAX_ROUNDS}, not {case.rounds}")
-    if case.mode not in runners and not (case.steps or case.prompt):
-        raise InputError(f"it was run by {case.mode}, not by the host; run it there again")
     if case.mode not in runners:
         raise InputError(
             f"no installed plugin runs the mode '{case.mode}'{suggest(case.mode, runners)}; "
             f"the modes here are: {', '.join(sorted(runners)) or 'none'}"
-            + ("" if case.steps else ". A prompt needs such a plugin; `steps` need none")
+            + (". A prompt needs such a plugin; `steps` need none" if case.prompt else "")
         )
     prepared = runners[case.mode].prepare(core.host, evolve(case, original=None))
     case = evolve(prepared, original=case.original)

@@ -29,25 +29,26 @@ from artemis_host.secrets import check_set
 from artemis_host.spool import journal_lock
 from artemis_host.states import finish, set_status
 from artemis_host.store import storable
-from artemis_host.submission import submit
+from artemis_host.submission import add_batch, add_single, in_rounds, prepare_all
 
 
 class TaskService(TaskQueries):
     def __init__(self, core: Core, runners: Mapping[str, Runner]) -> None:
         super().__init__(core.store, core.blobs)
         self._core, self._runners = core, runners
+        self.modes = tuple(runners)
         self._executing = 0
         self._idle = threading.Condition()
 
     def submit(self, cases: Iterable[Case], title: str = "") -> Batch:
-        batch_id, _ = submit(self._core, self._runners, cases, title)
-        return self.batch(str(batch_id))
+        ready = prepare_all(self._core, self._runners, cases)
+        return self.batch(add_batch(self._core, title, in_rounds(ready)))
 
     def enqueue(self, case: Case) -> Task:
         if isinstance(case, Case) and case.rounds != 1:
             raise InputError(f"case {case.id} has {case.rounds} rounds; submit it as a batch")
-        _, [task_id] = submit(self._core, self._runners, [case], None)
-        return self.summary(task_id)
+        [ready] = prepare_all(self._core, self._runners, [case])
+        return self.summary(add_single(self._core, ready))
 
     def execute(self, task_id: str) -> Task:
         with self._idle:
@@ -97,6 +98,11 @@ class TaskService(TaskQueries):
     def attended(self, task_id: str) -> bool:
         task = self.summary(task_id)
         return not task.finished and any(map(self._locks.held, {task.id, task.batch_id or task.id}))
+
+    def cut_off(self, task: Task) -> bool:
+        if task.status != "queued" or task.batch_id is None:
+            return False
+        return not (self._locks.held(task.batch_id) or self._locks.held(task.id))
 
     def needs(self, task_ids: Sequence[str]) -> Mapping[str, Mapping[str, bool]]:
         query = "select resource, shared from claims where task_id = ?"
@@ -180,18 +186,24 @@ class TaskService(TaskQueries):
 
     def rerun(self, task_ids: Iterable[str]) -> Batch:
         self.recover()
-        ids = list(task_ids)
-        for task in map(self.summary, ids):
-            if not task.finished and task.mode in self._runners:
-                raise ConflictError(
-                    f"task {task.id} is still {task.status}, and would run twice; "
-                    "resume or cancel it first"
-                )
-        cases = [evolve(self.submitted(task_id)[0], rounds=1) for task_id in ids]
-        more = f" and {len(ids) - 1} more" if len(ids) > 1 else ""
-        title = f"Rerun of {cases[0].id}{more}" if cases else ""
-        rounds = [self.summary(task_id).round for task_id in ids]
-        return self.batch(str(submit(self._core, self._runners, cases, title, rounds)[0]))
+        tasks = [self.summary(task_id) for task_id in task_ids]
+        ready = prepare_all(self._core, self._runners, [self._again(task) for task in tasks])
+        more = f" and {len(tasks) - 1} more" if len(tasks) > 1 else ""
+        planned = [(task.round, each) for task, each in zip(tasks, ready, strict=True)]
+        return self.batch(add_batch(self._core, f"Rerun of {tasks[0].case_id}{more}", planned))
+
+    def _again(self, task: Task) -> Case:
+        case = self.submitted(task.id)[0]
+        if task.mode in self._runners and not task.finished:
+            raise ConflictError(
+                f"task {task.id} is still {task.status}, and would run twice; "
+                "resume or cancel it first"
+            )
+        if task.mode not in self._runners and not (case.steps or case.prompt):
+            raise InputError(
+                f"case {case.id}: it was run by {task.mode}, not by the host; run it there again"
+            )
+        return evolve(case, rounds=1)
 
     def reverify(self, task_id: str, verdict: Judgement, note: str, by: str) -> Task:
         if verdict not in get_args(Judgement):

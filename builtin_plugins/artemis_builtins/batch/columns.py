@@ -6,9 +6,7 @@ from types import MappingProxyType
 from attrs import frozen
 
 from artemis_builtins.batch.grid import header_key
-from artemis_hookspecs import HostAPI, hooks
-
-MAX_ROUNDS = 100
+from artemis_hookspecs import HostAPI
 
 
 @frozen
@@ -65,7 +63,7 @@ class Layout:
         panels = [panel for each in manifests if each.workspace for panel in each.workspace.panels]
         return cls(
             any(panel.kind == "original_case" for panel in panels),
-            frozenset(runner.value.mode for runner in host.collect(hooks.artemis_runners)),
+            frozenset(host.tasks.modes),
             tuple(manifest.id for manifest in manifests if manifest.executable),
         )
 

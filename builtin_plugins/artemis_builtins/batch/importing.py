@@ -10,7 +10,6 @@ from attrs import evolve, frozen
 
 from artemis_builtins.batch.columns import (
     BY_HEADER,
-    MAX_ROUNDS,
     OPTIONAL,
     ORIGINAL,
     REQUIRED,
@@ -28,7 +27,15 @@ from artemis_builtins.batch.grid import (
 )
 from artemis_builtins.batch.remarks import SheetRemark, Translate, Unreadable, excerpt, locate
 from artemis_builtins.batch.script_cells import looks_like_script, slip_in
-from artemis_hookspecs import ArtemisError, Case, HostAPI, InputError, OriginalCase, hooks
+from artemis_hookspecs import (
+    MAX_ROUNDS,
+    ArtemisError,
+    Case,
+    HostAPI,
+    InputError,
+    OriginalCase,
+    hooks,
+)
 
 NOTES_HEADING = "ARTEMIS Host"
 _CLOSING_NOTES = 2

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from artemis_builtins.batch.columns import MAX_ROUNDS, ORIGINAL, REQUIRED, Column, Layout
+from artemis_builtins.batch.columns import ORIGINAL, REQUIRED, Column, Layout
 from artemis_builtins.batch.importing import NOTES_HEADING
 from artemis_builtins.batch.remarks import Translate
-from artemis_hookspecs import N_, HostAPI, Messages
+from artemis_hookspecs import MAX_ROUNDS, N_, HostAPI, Messages
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _LONGEST_CELL = 32_767

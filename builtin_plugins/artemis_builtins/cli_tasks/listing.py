@@ -15,7 +15,6 @@ from artemis_hookspecs import (
     Task,
     TaskFilter,
     TaskRecord,
-    hooks,
     to_plain,
 )
 
@@ -61,8 +60,7 @@ def _tasks(invocation: Invocation) -> None:
 
 def _task_table(invocation: Invocation, tasks: Sequence[Task]) -> str:
     def status(task: Task) -> str:
-        waiting = task.status == "queued" and task.batch_id
-        return "not run" if waiting and not invocation.host.tasks.attended(task.id) else task.status
+        return "not run" if invocation.host.tasks.cut_off(task) else task.status
 
     return invocation.table(
         ("TASK", "SUBMITTED", "STATUS", "CONCLUSION", "CASE"),
@@ -105,9 +103,8 @@ def _show(invocation: Invocation) -> None:
         _task_table(invocation, tasks),
         wording.counts(target),
     ]
-    if "queued" in target.counts and not target.active:
-        runners = invocation.host.collect(hooks.artemis_runners)
-        foreign = {t.mode for t in tasks if not t.finished} - {each.value.mode for each in runners}
+    if "not_run" in target.tallies:
+        foreign = {t.mode for t in tasks if not t.finished}.difference(service.modes)
         remedy = min(foreign, default=f"`artemis resume {target.id}`")
         lines.append(f"It was cut off. Run the rest with {remedy}.")
     invocation.show(_batch_data(target) | {"tasks": tasks}, "\n".join(lines))

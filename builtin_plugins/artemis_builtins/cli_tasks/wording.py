@@ -14,9 +14,9 @@ def name(task: Task) -> str:
 
 
 def counts(batch: Batch) -> str:
-    words = {} if batch.active else {"queued": "not run"}
-    keys = sorted(batch.counts, key=lambda key: (_ORDER.index(key) if key in _ORDER else 9, key))
-    parts = [f"{batch.counts[key]} {words.get(key, key)}" for key in keys]
+    tallies = batch.tallies
+    keys = sorted(tallies, key=lambda key: (_ORDER.index(key) if key in _ORDER else 9, key))
+    parts = [f"{tallies[key]} {key.replace('_', ' ')}" for key in keys]
     return ", ".join([*parts, f"{batch.deleted} deleted"] if batch.deleted else parts)
 
 

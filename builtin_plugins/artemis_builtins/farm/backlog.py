@@ -25,7 +25,6 @@ from artemis_hookspecs import (
     Task,
     TaskFilter,
     UnavailableError,
-    hooks,
 )
 
 log = logging.getLogger("artemis_host.farm")
@@ -40,7 +39,7 @@ class Backlog:
     def __init__(self, host: HostAPI) -> None:
         self._host, self._tasks, self._relay = host, host.tasks, host.get(Relay)
         self._address = host.settings.get("farm.database")
-        self._modes = {runner.value.mode for runner in host.collect(hooks.artemis_runners)}
+        self._modes = set(host.tasks.modes)
         self._lock, self._batches_lock = threading.RLock(), threading.Lock()
         self._queue: JobQueue | None = None
         self._todo: dict[str, tuple[int, Needs]] = {}

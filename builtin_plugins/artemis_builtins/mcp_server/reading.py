@@ -14,7 +14,6 @@ from artemis_hookspecs import (
     Status,
     TaskFilter,
     UnavailableError,
-    hooks,
 )
 
 _MOST_STEPS = 50
@@ -41,7 +40,7 @@ def describe_host(request: Request, package: str = "") -> Answer:
         formats = {it.name: "a folder" if it.unpacked else it.suffix for it in offered}
     return Answer(
         {
-            "modes": [each.value.mode for each in host.collect(hooks.artemis_runners)],
+            "modes": list(host.tasks.modes),
             "packages": [
                 {"id": each.id, "enabled": each.enabled, "description": each.manifest.description}
                 for each in packages.values()

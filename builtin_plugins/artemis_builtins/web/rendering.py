@@ -21,17 +21,12 @@ from artemis_hookspecs import (
     HostAPI,
     Markdown,
     Messages,
-    Task,
     TaskFilter,
     UnavailableError,
     hooks,
 )
 
 TEMPLATES = Path(__file__).with_name("templates")
-
-
-def runnable_modes(host: HostAPI) -> list[str]:
-    return [each.value.mode for each in host.collect(hooks.artemis_runners)]
 
 
 class Templates:
@@ -44,7 +39,6 @@ class Templates:
         links = [entry.value for entry in host.collect(hooks.artemis_navigation)]
         links = [e for e in links if not e.needs_setting or host.settings.get(e.needs_setting)]
         self._menu = sorted(links, key=lambda entry: entry.order)
-        self._runnable = runnable_modes(host)
         self._environments = {
             language: self._environment(language) for language in self._messages.languages()
         }
@@ -75,10 +69,10 @@ class Templates:
             translate=lambda text: text and translations.gettext(text),
             menu=self._menu,
             attended=self._host.tasks.attended,
-            not_run=self._not_run,
+            not_run=self._host.tasks.cut_off,
             resumable=self._resumable,
             language_is_free=lambda: self._host.settings.get("language") == "auto",
-            runnable=self._runnable,
+            runnable=self._host.tasks.modes,
             product_name=lambda: self._host.settings.get("web.title"),
             file_address=self.files.address,
             block_picture=block_picture,
@@ -88,13 +82,9 @@ class Templates:
         environment.tests.update(picture=is_picture, text=is_text)
         return environment
 
-    def _not_run(self, task: Task) -> bool:
-        waiting = task.status == "queued" and task.batch_id is not None
-        return waiting and not self._host.tasks.attended(task.id)
-
     def _resumable(self, batch: Batch) -> bool:
         waiting = self._host.tasks.list(TaskFilter(batch_id=batch.id, status=["queued"]), limit=1)
-        return all(task.mode in self._runnable for task in waiting)
+        return all(task.mode in self._host.tasks.modes for task in waiting)
 
     def _markdown(self, text: str) -> Markup:
         try:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from artemis_hookspecs import Batch, Call, Step, Task, shown_arguments
+from artemis_hookspecs import Call, Step, Task, shown_arguments
 
 _TONES: Mapping[str | None, str] = {
     "passed": "good",
@@ -35,11 +35,6 @@ def tone(value: str | None) -> str:
 
 def shade(value: str) -> str:
     return f"{tone(value)} {_SHADES.get(value, '')}".strip()
-
-
-def tallies(batch: Batch) -> dict[str, int]:
-    names = {} if batch.active else {"queued": "not_run"}
-    return {names.get(key, key): count for key, count in batch.counts.items()}
 
 
 def in_count_order(counts: Mapping[str, int]) -> list[tuple[str, int]]:
@@ -93,7 +88,7 @@ def _moment(value: Any) -> datetime | None:
 FILTERS: Mapping[str, Callable[..., Any]] = {
     "tone": tone,
     "shade": shade,
-    "tallies": tallies,
+    "tallies": lambda batch: batch.tallies,
     "in_count_order": in_count_order,
     "outcome": outcome,
     "duration": duration,

@@ -34,7 +34,7 @@ class Offer:
             "",
             sys.platform,
             slots,
-            tuple(runner.value.mode for runner in host.collect(hooks.artemis_runners)),
+            tuple(host.tasks.modes),
             tuple(labels),
         )
         self._fault = ""

@@ -21,7 +21,6 @@ from artemis_hookspecs import (
     Scheduler,
     Task,
     UnavailableError,
-    hooks,
 )
 
 _RECORDING = "recording.enabled"
@@ -59,7 +58,7 @@ def start_options(host: HostAPI) -> StartOptions:
     except UnavailableError:
         suffixes = []
     return StartOptions(
-        [runner.value.mode for runner in host.collect(hooks.artemis_runners)],
+        list(host.tasks.modes),
         [PluginChoice(m.id, m.name, m.description) for m in manifests if m.executable],
         suffixes,
         host.settings.get(_RECORDING) if can_record else None,

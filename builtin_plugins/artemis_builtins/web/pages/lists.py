@@ -10,7 +10,7 @@ from artemis_builtins.web.history import FILTERS, in_execution_order, task_filte
 from artemis_builtins.web.operations import read_query
 from artemis_builtins.web.pages.sections import contributed
 from artemis_builtins.web.pictures import Shot, step_pictures
-from artemis_builtins.web.rendering import TEMPLATES, runnable_modes
+from artemis_builtins.web.rendering import TEMPLATES
 from artemis_hookspecs import (
     HostAPI,
     Page,
@@ -104,7 +104,7 @@ class ListPages:
         tasks.recover()
         running = tasks.list(TaskFilter(status=["running"]), oldest_first=True)
         # Tests that another runner planned do not wait for this host.
-        waiting = TaskFilter(status=["queued", "paused"], mode=runnable_modes(self._host))
+        waiting = TaskFilter(status=["queued", "paused"], mode=self._host.tasks.modes)
         listing = _listing(page, lambda **rows: tasks.list(waiting, oldest_first=True, **rows))
         batches = map(tasks.batch, dict.fromkeys(t.batch_id for t in listing.rows if t.batch_id))
         quarantined = {entry.resource for entry in self._host.get(Resources).quarantined()}
