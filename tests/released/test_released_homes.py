@@ -45,7 +45,7 @@ def test_every_file_and_package_is_intact_and_is_served(old):
     task = old.tasks["EDIT-2"]
     files = [file for call in task.calls for file in call.evidence]
     files += [old.host.tasks.evidence(segment.evidence_id) for segment in task.segments]
-    assert {"image", "video"} <= {file.kind for file in files}
+    assert {"image/png", "video/mp4"} <= {file.media_type for file in files}
     for file in files:
         served = old.api.get(f"/api/evidence/{file.id}").content
         assert hashlib.sha256(served).hexdigest() == file.sha256

@@ -25,8 +25,8 @@ cases:
   - {id: EDIT-2, title: 错误的预期, steps: [launch: editor, type: 你好, expect: {text: 再见}]}
 """
 RESULTS = """<testsuite name="shop" timestamp="2026-03-01T09:30:00+08:00">
-  <testcase classname="cart" name="加入购物车" time="1.2"><system-out>3 items</system-out></testcase>
-  <testcase classname="cart" name="结算" time="0.8"><failure>expected 3, found 2</failure></testcase>
+  <testcase classname="cart" name="加入购物车" time="1.2"><system-out>3</system-out></testcase>
+  <testcase classname="cart" name="结算" time="0.8"><failure>3 != 2</failure></testcase>
 </testsuite>"""
 
 
