@@ -68,6 +68,14 @@ def artemis_catalogs() -> Iterable[Path]:
 
 
 @hookspec
+def artemis_backup_folders() -> Iterable[str]:
+    """Name your folders in the home that a backup should hold. If it raises, the backup fails.
+
+    Name none that holds a secret, or what can be made again.
+    """
+
+
+@hookspec
 def artemis_packages() -> Iterable[Path]:
     """Offer bundled packages: folders with a `plugin.json`. They stay disabled until enabled.
 

@@ -159,7 +159,8 @@ def _package_setting(manifest: Manifest, setting: PackageSetting) -> Setting:
 def _convert(setting: Setting, value: Any, where: str) -> Any:
     converted = _typed(setting, value, where)
     if expected := setting.check(converted):
-        raise InputError([Problem(where, f"must be {expected}, not {value!r}")])
+        # Not quoted, because an address is often refused for the password in it.
+        raise InputError([Problem(where, f"must be {expected}")])
     return converted
 
 

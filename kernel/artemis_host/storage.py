@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from artemis_hookspecs import InputError, NotFoundError, Pin, Problem, StoreError
+from artemis_hookspecs import InputError, NotFoundError, Pin, Problem, StoreError, hooks
 from artemis_host import package_files
 from artemis_host.core import Core
 from artemis_host.recovery import salvage
@@ -54,6 +54,9 @@ class HomeStorage:
                 shutil.copyfile(path, target)
         for package in self._core.packages.places():
             shutil.copytree(package, copy / "packages" / package.name)
+        for folder in self._core.plugins.collect(hooks.artemis_backup_folders):
+            if (store.home / folder.value).is_dir():
+                shutil.copytree(store.home / folder.value, copy / folder.value, dirs_exist_ok=True)
 
     def check(self) -> Sequence[Problem]:
         core = self._core

@@ -23,7 +23,7 @@ from artemis_hookspecs import (
 )
 from artemis_host import Host
 from artemis_host.store import Store
-from tests.support.packages import probe_package
+from tests.support.packages import plugin, probe_package
 
 
 def keeping(*contents):
@@ -178,6 +178,15 @@ def test_the_integrity_check_names_changed_and_missing_files(host, probe):
     assert f"{task.files[0].id} (note.txt) has changed" in found
     assert f"{task.files[1].id} (note.txt) cannot be read" in found
     assert ("package probe 1.0.0 has changed" in found, task.files[2].id in found) == (True, False)
+
+
+def test_a_backup_holds_the_folders_that_plugins_name_and_no_others(open_host, tmp_path):
+    host = open_host(plugins=[plugin(artemis_backup_folders=lambda: ["notes/kept", "unused"])])
+    for name in ("notes/kept", "notes/cache"):
+        (host.home / name).mkdir(parents=True)
+        (host.home / name / "a.txt").write_text(name)
+    host.get(Storage).backup(tmp_path / "backup")
+    assert [each.read_text() for each in (tmp_path / "backup").rglob("a.txt")] == ["notes/kept"]
 
 
 def test_a_backup_taken_while_tasks_run_and_are_deleted_is_whole(host, functions, tmp_path):
