@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from gettext import NullTranslations
-from typing import Protocol
+from typing import Literal, Protocol
 
-from artemis_hookspecs.records import Check
+from artemis_hookspecs.records import TaskRecord
 
-__all__ = ["N_", "Messages"]
+__all__ = ["N_", "Messages", "SentenceKind"]
+
+SentenceKind = Literal["sentence", "step", "phrase"]
+"""The gettext contexts of templates: a whole message, a step's title, or a part of either."""
 
 
 def N_(message: str) -> str:
@@ -38,5 +41,19 @@ class Messages(Protocol):
         and `review`). An unknown value is returned as it is.
         """
 
-    def description(self, check: Check, language: str) -> str:
-        """A check's own, unless it is the one that the host writes for another runner's result."""
+    def sentence(self, text: str, language: str, kind: SentenceKind = "sentence") -> str:
+        """English that was stored or raised, such as a reason or an error, for a reader.
+
+        Each line that is wholly like a template in a catalog's context `kind` is translated, and
+        any other stays as it is. In a template, `{name}` is any text, `{name:word}` has no space
+        and `{name:number}` is a number; these are copied. `{name:sentence}`, `{name:step}` and
+        `{name:phrase}` must be like a template of that kind, and are translated in turn; with `?`
+        after the kind, other text is copied. A translation writes each as `{name}`.
+        """
+
+    def worded(self, task: TaskRecord, language: str) -> TaskRecord:
+        """A record to show, never to store or compare, with `sentence` applied to its texts.
+
+        Those are its reason, steps' names and errors, calls' summaries and errors, checks, gaps
+        and warnings. A name that the case gave a step stays as it is.
+        """

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from starlette.routing import BaseRoute
 
 __all__ = [
+    "STOPPING",
     "ApiCall",
+    "AsgiApp",
     "Audience",
     "Caller",
     "CallerRole",

@@ -13,7 +13,9 @@ def artemis_settings() -> list[Setting]:
 
 @hookimpl
 def artemis_catalogs() -> list[Path]:
-    return [Path(__file__).with_name("locale")]
+    # A stored task outlives the plugin that ran it, so the built-ins' sentences are all kept here.
+    here = Path(__file__).parent
+    return [here / "locale", *sorted((here / "sentences").iterdir())]
 
 
 @hookimpl

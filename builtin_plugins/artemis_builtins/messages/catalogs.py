@@ -7,15 +7,29 @@ from collections.abc import Sequence
 from gettext import GNUTranslations, NullTranslations
 from io import BytesIO
 from pathlib import Path
+from typing import NamedTuple
 
 from babel.messages.catalog import Catalog
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import PoFileError, read_po
 
+from artemis_builtins.messages.records import RecordWording
+from artemis_builtins.messages.templates import KINDS, Template, Templates
 from artemis_builtins.messages.vocabulary import VOCABULARY
-from artemis_hookspecs import N_, Check, Contribution, HostAPI, InputError, PluginError, hooks
+from artemis_hookspecs import (
+    Contribution,
+    HostAPI,
+    InputError,
+    PluginError,
+    SentenceKind,
+    TaskRecord,
+    hooks,
+)
 
-_RECORDED = N_("The result that {runner} recorded")
+
+class _Language(NamedTuple):
+    translations: NullTranslations
+    templates: Templates
 
 
 class Catalogs:
@@ -25,7 +39,7 @@ class Catalogs:
         for folder in host.collect(hooks.artemis_catalogs):
             for path in sorted(Path(folder.value).glob("*.po")):
                 self._files[path.stem].append(Contribution(folder.plugin, path))
-        self._merged: dict[str, NullTranslations] = {}
+        self._merged: dict[str, _Language] = {}
 
     def languages(self) -> Sequence[str]:
         return tuple(self._files)
@@ -41,6 +55,9 @@ class Catalogs:
         return "en"
 
     def translations(self, language: str) -> NullTranslations:
+        return self._language(language).translations
+
+    def _language(self, language: str) -> _Language:
         if language not in self._files:
             known = ", ".join(self._files)
             raise InputError(f"there is no language '{language}'; choose one of: {known}")
@@ -53,29 +70,44 @@ class Catalogs:
             return self.translations(language).pgettext("vocabulary", english)
         return value or ""
 
-    def description(self, check: Check, language: str) -> str:
-        if check.description != _RECORDED.format(runner=check.source.kind):
-            return check.description
-        runner = self.label("source", check.source.kind, language)
-        return self.translations(language).gettext(_RECORDED).format(runner=runner)
+    def sentence(self, text: str, language: str, kind: SentenceKind = "sentence") -> str:
+        templates = self._language(language).templates
+        return templates.translate(text, kind) if templates else text
+
+    def worded(self, task: TaskRecord, language: str) -> TaskRecord:
+        templates = self._language(language).templates
+        return RecordWording(task, templates).record() if templates else task
 
 
-def _merge(files: Sequence[Contribution[Path]]) -> NullTranslations:
+def _merge(files: Sequence[Contribution[Path]]) -> _Language:
     """One catalog from many. Where two translate the same text, the first plugin's stands."""
     if not files:
-        return NullTranslations()
+        return _Language(NullTranslations(), Templates(()))
     catalogs = [_read(file) for file in files]
     merged = Catalog(fuzzy=False)
     merged.mime_headers = catalogs[0].mime_headers  # They hold the plural rule.
     merged.charset = "utf-8"
-    for catalog in catalogs:
+    templates: dict[tuple[str, str], Template] = {}
+    for file, catalog in zip(files, catalogs, strict=True):
         for message in catalog:
-            if message.id and any(message.string or ()) and not message.fuzzy:
+            if not (message.id and any(message.string or ())) or message.fuzzy:
+                continue
+            if message.context in KINDS:
+                key = str(message.context), str(message.id)
+                templates.setdefault(key, _template(file, *key, str(message.string)))
+            else:
                 merged[message.id] = message
     compiled = BytesIO()
     write_mo(compiled, merged)
     compiled.seek(0)
-    return GNUTranslations(compiled)
+    return _Language(GNUTranslations(compiled), Templates(templates.values()))
+
+
+def _template(file: Contribution[Path], kind: str, english: str, translation: str) -> Template:
+    try:
+        return Template(kind, english, translation)
+    except ValueError as error:
+        raise PluginError(file.plugin, f"a template in {file.value} is faulty: {error}") from error
 
 
 def _read(file: Contribution[Path]) -> Catalog:

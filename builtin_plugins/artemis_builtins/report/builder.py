@@ -91,7 +91,7 @@ class ReportBuilder:
             title=clean.text(words.case_title(task)),
             language=words.language,
             batch=None,
-            summary=[clean.section(section) for section in task_summary(task, words)],
+            summary=[clean.section(section) for section in task_summary(words.record(task), words)],
             tasks=lambda: [self._chapter(_summary_of(task), task, folder, words)],
             translations=words.translations,
             folders={task.id: folder},
@@ -132,7 +132,7 @@ class ReportBuilder:
         contributed = self._contributed(record, words)
         shown = {block.path for block in shown_files(contributed) if isinstance(block, Image)}
         evidence = EvidenceBlocks(record, videos, shown, words)
-        own = clean.own([*TaskSections(record, evidence, words)])
+        own = clean.own([*TaskSections(words.record(record), evidence, words)])
         files = placed_files(folder, evidence, contributed, clean)
         return TaskReport(
             task=clean.task(task),
@@ -142,7 +142,7 @@ class ReportBuilder:
             outcome=task.standing,
             record=record,
             files=files,
-            video=video_times(record, files, words),
+            video=video_times(words.record(record), files, words),
         )
 
     def _of_plugins(self, batch: Batch, tasks: Sequence[Task], words: Wording) -> list[Section]:

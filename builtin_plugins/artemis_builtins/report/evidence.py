@@ -50,7 +50,7 @@ class EvidenceBlocks:
         caption = joined(role or file.name, file.id)
         if fault := self.fault(file):
             return Missing(fault.format(name=caption))
-        return Image(file.path, joined(caption, self._flaw(file)), file.id, _marks(file))
+        return Image(file.path, joined(caption, flaw_of(file, self._words)), file.id, _marks(file))
 
     def blocks(self, file: Evidence, *, excerpt: bool) -> list[Block]:
         if file.kind == "image":
@@ -59,7 +59,7 @@ class EvidenceBlocks:
             return [Missing(fault.format(name=joined(file.name, file.id)))]
         blocks: list[Block] = [FileRef(file.name, file.path, file.sha256, file.id)]
         if file.flaw:
-            blocks.append(Text(self._flaw(file), tone="warning"))
+            blocks.append(Text(flaw_of(file, self._words), tone="warning"))
         if file.media_type.startswith(_PICTURE_TYPES) and file.path not in self._shown:
             blocks.append(self.picture(file))
         if excerpt and (start := excerpt_of(file, self._words)):
@@ -83,10 +83,11 @@ class EvidenceBlocks:
             self._room -= file.size
         return ""
 
-    def _flaw(self, file: Evidence) -> str:
-        if not file.flaw:
-            return ""
-        return self._words.gettext("Not valid as evidence: {flaw}").format(flaw=file.flaw)
+
+def flaw_of(file: Evidence, words: Wording) -> str:
+    if not file.flaw:
+        return ""
+    return words.gettext("Not valid as evidence: {flaw}").format(flaw=words.sentence(file.flaw))
 
 
 def excerpt_of(file: Evidence, words: Wording) -> str:

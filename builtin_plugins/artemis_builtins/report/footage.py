@@ -29,7 +29,7 @@ def video_times(
             seconds = (call.started_at - segment.started_at).total_seconds()
             return VideoTime(segment.evidence_id, round(max(seconds, 0), 3))
         gap = _during(call, task.gaps)
-        reason = words.no_video(gap) if gap else words.gettext("It was not recorded.")
+        reason = gap.reason if gap else words.gettext("It was not recorded.")
         return Missing(joined(words.gettext("No video"), Cleaner(words).text(reason)))
 
     return {call.id: locate(call) for step in task.steps for call in step.calls if is_visual(call)}

@@ -12,7 +12,7 @@ from artemis_builtins.report.calls import (
     call_reply,
 )
 from artemis_builtins.report.cleaning import Cleaner
-from artemis_builtins.report.evidence import excerpt_of
+from artemis_builtins.report.evidence import excerpt_of, flaw_of
 from artemis_builtins.report.wording import Wording, have_long_ids, joined, lines
 from artemis_hookspecs import (
     BeforeAfter,
@@ -102,7 +102,7 @@ class Listings:
             words.label("status", task.status),
             words.verdict(task.verdict),
             words.verdict(judged[-1].verdict) if judged else None,
-            task.reason,
+            self._clean.text(words.record(chapter.record).reason),
             task.started_at,
             _seconds(task.started_at, task.ended_at),
             words.label("mode", task.mode),
@@ -111,8 +111,8 @@ class Listings:
 
     def _checks(self, chapter: TaskReport) -> Rows:
         words, text = self._words, self._clean.text
-        for check in chapter.record.checks:
-            about = text(words.check(check)), words.verdict(check.outcome), text(check.detail)
+        for check in words.record(chapter.record).checks:
+            about = text(check.description), words.verdict(check.outcome), text(check.detail)
             source = text(words.source(check.source))
             for cited in check.evidence:
                 yield [*about, source, text(cited), chapter.files.get(cited)]
@@ -125,7 +125,7 @@ class Listings:
         def picture(file: Evidence | None) -> Cell:
             return chapter.files[file.id] if file else None
 
-        for step in chapter.record.steps:
+        for step in words.record(chapter.record).steps:
             about = step.number, text(step.name), words.label("step", step.status)
             if not step.calls:
                 took = _seconds(step.started_at, step.ended_at)
@@ -168,8 +168,7 @@ class Listings:
                 continue
             note: Cell = None
             if stored.flaw:
-                flaw = words.gettext("Not valid as evidence: {flaw}").format(flaw=stored.flaw)
-                note = Label(text(flaw), "warning")
+                note = Label(text(flaw_of(stored, words)), "warning")
             elif not file.fault:
                 note = text(excerpt_of(stored, words))
             yield [

@@ -101,7 +101,7 @@ class TaskSections:
             ]
             rows.append(
                 [
-                    lines(words.check(check), check.detail),
+                    lines(check.description, check.detail),
                     words.verdict(check.outcome),
                     words.source(check.source),
                     lines(*cited) or Label(_("No evidence cited"), "warning"),
@@ -198,9 +198,7 @@ class TaskSections:
             yield from self._evidence.blocks(evolve(file, name=name), excerpt=False)
         for gap in self._task.gaps:
             span = moment(gap.started_at), duration(gap.started_at, gap.ended_at)
-            yield Missing(
-                joined(_("No video"), words.source(gap.source), *span, words.no_video(gap))
-            )
+            yield Missing(joined(_("No video"), words.source(gap.source), *span, gap.reason))
 
     def _files(self) -> Iterator[Block]:
         task = self._task

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cache, partial
 from typing import get_args
 
-from artemis_hookspecs import STANDINGS, Gap, Judgement, Label, Messages, Source, Task
+from artemis_hookspecs import STANDINGS, Judgement, Label, Messages, Source, Task, TaskRecord
 
 _LONG_ID = 30
 HOST_MODES = ("script", "flash", "pro", "explore")
@@ -46,7 +46,9 @@ class Wording:
         self.gettext = cache(self.translations.gettext)
         self.ngettext = self.translations.ngettext
         self.label = cache(partial(messages.label, language=self.language))
-        self.check = partial(messages.description, language=self.language)
+        self.sentence = partial(messages.sentence, language=self.language)
+        self._messages = messages
+        self._latest: tuple[TaskRecord, TaskRecord] | None = None
         self._standings = {it: Label(self.label("count", it), STANDINGS[it]) for it in STANDINGS}
         self._verdicts = {
             it: Label(self.label("verdict", it), STANDINGS[it] if it else "muted")
@@ -62,10 +64,12 @@ class Wording:
     def source(self, source: Source | None) -> str:
         return self.label("source", source.kind) if source else ""
 
-    def no_video(self, gap: Gap) -> str:
-        """A recorder gives a phrase from its catalog, and perhaps a cause after a colon."""
-        phrase, colon, cause = gap.reason.partition(": ")
-        return (phrase and self.gettext(phrase)) + colon + cause
+    def record(self, task: TaskRecord) -> TaskRecord:
+        """The latest is remembered, as a chapter and each of its listings ask in turn."""
+        latest = self._latest
+        if latest is None or latest[0] is not task:
+            latest = self._latest = task, self._messages.worded(task, self.language)
+        return latest[1]
 
     def case_title(self, task: Task) -> str:
         # A framework's id is the test's whole path, which often ends in its title.

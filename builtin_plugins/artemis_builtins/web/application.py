@@ -17,8 +17,7 @@ from artemis_builtins.web.headers import SecurityHeaders
 from artemis_builtins.web.openapi import description_route
 from artemis_builtins.web.roles import Guarded
 from artemis_builtins.web.server import listen, run_until_interrupted
-from artemis_hookspecs import ArtemisError, HostAPI, InputError, hooks
-from artemis_hookspecs.web import AsgiApp
+from artemis_hookspecs import ArtemisError, AsgiApp, HostAPI, InputError, hooks
 
 
 class Application:

@@ -33,6 +33,8 @@ def failure_handler(templates: Templates) -> Callable[[Request, Exception], Resp
         status, code, message = _describe(error)
         headers = error.headers if isinstance(error, HTTPException) else None
         if own_path(request).startswith("/api/") or (status == 403 and not caller_of(request)):
+            # Only the console's scripts send this; a program reads the same words everywhere.
+            message = templates.sentence(message, request.headers.get("x-artemis-language", "en"))
             return JSONResponse({"detail": {"code": code, "message": message}}, status, headers)
         template = TEMPLATES / ("sign_in.html" if status in (401, 429) else "failure.html")
         html = templates.page(request).render(template, status=status, message=message)

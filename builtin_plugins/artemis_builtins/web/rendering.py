@@ -49,6 +49,10 @@ class Templates:
         language = self._messages.choose([*accepted, "en"] if accepted[1:] else accepted)
         return RequestedPage(request, language, self._environments[language], self._edition)
 
+    def sentence(self, text: str, language: str) -> str:
+        known = language in self._environments
+        return self._messages.sentence(text, language) if known else text
+
     def _environment(self, language: str) -> Environment:
         environment = Environment(
             loader=ChoiceLoader([FunctionLoader(_read_by_path), FileSystemLoader(TEMPLATES)]),
@@ -63,7 +67,6 @@ class Templates:
         translations = self._messages.translations(language)
         environment.install_gettext_translations(translations, newstyle=True)  # type: ignore[attr-defined]
         environment.globals.update(
-            description=partial(self._messages.description, language=language),
             label=partial(self._messages.label, language=language),
             # The empty text is the key of a catalog's header.
             translate=lambda text: text and translations.gettext(text),
@@ -78,7 +81,11 @@ class Templates:
             block_picture=block_picture,
             step_pictures=step_pictures,
         )
-        environment.filters.update(wording.FILTERS, markdown=self._markdown)
+        environment.filters.update(
+            wording.FILTERS,
+            markdown=self._markdown,
+            sentence=partial(self._messages.sentence, language=language),
+        )
         environment.tests.update(picture=is_picture, text=is_text)
         return environment
 

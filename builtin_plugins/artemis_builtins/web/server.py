@@ -11,8 +11,7 @@ from threading import Thread
 import uvicorn
 from starlette.types import Receive, Scope, Send
 
-from artemis_hookspecs import InputError
-from artemis_hookspecs.web import STOPPING, AsgiApp
+from artemis_hookspecs import STOPPING, AsgiApp, InputError
 
 
 class _Server(uvicorn.Server):

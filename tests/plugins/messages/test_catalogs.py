@@ -33,11 +33,13 @@ def marked_texts(plugin):
 
 def chinese(plugin):
     translated = {}
-    for path in plugin.rglob("zh.po"):
+    for path in plugin.glob("locale/**/zh.po"):
         with path.open(encoding="utf-8") as lines:
             for message in read_po(lines, abort_invalid=True):
                 if message.id and not message.fuzzy and all(forms(message.string)):
-                    translated[message.context, forms(message.id)[0]] = forms(message.string)[0]
+                    # `N_` marks a stored sentence too, and cannot name a context.
+                    context = None if message.context == "sentence" else message.context
+                    translated[context, forms(message.id)[0]] = forms(message.string)[0]
     return translated
 
 

@@ -10,6 +10,7 @@ from artemis_builtins.web.pages.sections import contributed
 from artemis_builtins.web.rendering import TEMPLATES
 from artemis_hookspecs import (
     HostAPI,
+    Messages,
     Page,
     Resources,
     Step,
@@ -48,7 +49,7 @@ class TaskPages:
         whole = len(task.steps) == task.step_count
         return page.render(
             TEMPLATES / "task.html",
-            task=task,
+            task=self._worded(page, task),
             batch=self._tasks.batch(task.batch_id) if task.batch_id else None,
             quarantined=self._quarantined(task),
             wanted=wanted and focus,
@@ -66,18 +67,23 @@ class TaskPages:
 
     def steps(self, page: Page) -> str:
         offset = read_query({"offset": OFFSET}, page.request.query_params)["offset"]
-        task = self._read(page, offset)
+        task = self._worded(page, self._read(page, offset))
         return page.render(TEMPLATES / "steps.html", task=task, at_once=STEPS_AT_ONCE)
 
     def findings(self, page: Page) -> str:
         task = self._tasks.get(page.request.path_params["task_id"])
         findings = self._findings(page, task, page.request.query_params.getlist("without"))
-        return page.render(TEMPLATES / "findings.html", task=task, findings=findings)
+        return page.render(
+            TEMPLATES / "findings.html", task=self._worded(page, task), findings=findings
+        )
 
     def _read(self, page: Page, offset: int) -> TaskRecord:
         self._tasks.recover()
         task_id = page.request.path_params["task_id"]
         return self._tasks.get(task_id, offset=offset, limit=STEPS_AT_ONCE)
+
+    def _worded(self, page: Page, task: TaskRecord) -> TaskRecord:
+        return self._host.get(Messages).worded(task, page.language)
 
     def _quarantined(self, task: TaskRecord) -> list[str]:
         """The quarantined resources that an unfinished task is waiting for."""

@@ -29,7 +29,11 @@ export class RequestError extends Error {
 const unreachable = () => new RequestError(0, "unreachable", notice.dataset.offline);
 
 export async function request(url, options = {}) {
-  const headers = { "x-artemis-key": localStorage.getItem(keyName) ?? "", ...options.headers };
+  const headers = {
+    "x-artemis-key": localStorage.getItem(keyName) ?? "",
+    "x-artemis-language": document.documentElement.lang,
+    ...options.headers,
+  };
   const response = await fetch(url, { ...options, headers }).catch(() => {
     throw unreachable();
   });
