@@ -58,6 +58,9 @@ class Action:
     def aim_at(self, seen: Observation, control: Control) -> Point:
         assert self._before
         if not (box := self._before.shown(control.box)):
+            if self._before.front.keyboard:
+                message = "the keyboard covers the control; close it with the key Back"
+                raise Refused("window_covered", message, reobserve=True)
             raise Refused("control_unreachable", "the control is off the screen", reobserve=True)
         # Reading the controls again is slow, and needless while the screen looks the same.
         if seen.picture.flaw or seen.picture.image != self._before.image:

@@ -14,7 +14,10 @@ from attrs import frozen
 from artemis_hookspecs import InputError, UnavailableError
 
 STDOUT, STDERR, EXIT = 1, 2, 3
+_STREAMS = (STDOUT, STDERR)
 MAX_OUTPUT = 64 * 2**20
+MAX_COMMAND = 0xFFFF
+"""Its length is sent as four hex digits."""
 CONNECT_SECONDS = 10
 _ADVICE = {
     "unauthorized": "unlock the phone and accept its USB debugging prompt",
@@ -59,6 +62,11 @@ class _Connection(AdbConnection):  # type: ignore[misc]
     def _safe_connect(self) -> object:
         # adbutils would start a server here. As a tool's child, it would die with the task.
         return self._create_socket()
+
+    def send_command(self, cmd: str) -> None:
+        # adbutils sends only as much as the socket takes at once.
+        data = cmd.encode()
+        self.conn.sendall(b"%04x%b" % (len(data), data))
 
     def close(self) -> None:
         """Also wakes a thread that is reading."""
@@ -156,6 +164,8 @@ class Process:
             while kind != EXIT:
                 connection.conn.settimeout(deadline and max(deadline - time.monotonic(), 1e-6))
                 kind, length = struct.unpack("<BI", connection.read_exact(5))
+                if not (length == 1 if kind == EXIT else kind in _STREAMS and length <= MAX_OUTPUT):
+                    raise Interrupted("device_offline", f"the answer to `{self._name}` is garbled")
                 yield kind, connection.read_exact(length)
         except AdbError as error:
             message = f"`{self._name}` did not end within {timeout:g} seconds"
@@ -174,12 +184,18 @@ class Phone:
 
     def start(self, *argv: object) -> Process:
         """Every argument reaches the program as it is, whatever it means to a shell."""
+        command = f"shell,v2,raw:{shlex.join(map(str, argv))}"
+        if len(command.encode()) > MAX_COMMAND:
+            message = (
+                f"`{argv[0]}` with its arguments is over {MAX_COMMAND} bytes, too long for adb"
+            )
+            raise Unreachable("command_too_long", message)
         connection, sent = self.server.make_connection(), False
         try:
             connection.send_command(f"host:transport:{self.serial}")
             connection.check_okay()
             sent = True
-            connection.send_command(f"shell,v2,raw:{shlex.join(map(str, argv))}")
+            connection.send_command(command)
             connection.check_okay()
         except (AdbError, OSError) as error:
             connection.close()

@@ -2,12 +2,16 @@
 
 import re
 
-from attrs import frozen
+from attrs import field, frozen
 
 from artemis_builtins.android.adb import Phone
+from artemis_builtins.android.hierarchy import Box
 
 SYSTEM_PID = 1
 """Stands for a window whose process is not known, such as the notification shade."""
+_KEYBOARD = re.compile(
+    r"InsetsSource .*type=(?:ime|ITYPE_IME) frame=\[(\d+),(\d+)\]\[(\d+),(\d+)\].* visible=(\w+)"
+)
 
 
 @frozen
@@ -16,6 +20,8 @@ class Front:
 
     app: str
     title: str
+    keyboard: Box | None = field(default=None, eq=False)
+    """Where the on-screen keyboard lies over it. Android tells from version 11 on."""
 
 
 def rotation(phone: Phone) -> int | None:
@@ -37,10 +43,15 @@ def front(phone: Phone) -> Front:
         if found := re.search(r"mCurrentFocus=Window\{\w+ u\d+ (.+)\}", text):
             app, slash, activity = found[1].partition("/")
             if slash:
-                return Front(app, activity)
+                return Front(app, activity, _keyboard(text))
             behind = re.search(r"mFocusedApp=.* u\d+ ([\w.]+)/", text)
-            return Front(behind[1] if behind else "", found[1])
+            return Front(behind[1] if behind else "", found[1], _keyboard(text))
     return Front("", "")
+
+
+def _keyboard(displays: str) -> Box | None:
+    found = _KEYBOARD.search(displays)
+    return Box(*map(int, found.groups()[:4])) if found and found[5] == "true" else None
 
 
 def process_of(phone: Phone, package: str) -> int | None:

@@ -3,12 +3,13 @@
 import re
 import secrets
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 from attrs import astuple, evolve, field, frozen
 
-from artemis_builtins.android.adb import Interrupted, Phone
+from artemis_builtins.android.adb import Interrupted, Phone, Unreachable
 
 MAX_CONTROLS = 3000
 MAX_DEPTH = 200
@@ -82,6 +83,13 @@ class Hierarchy:
     """Why there are no controls, if they could not be read."""
 
     @property
+    def lack(self) -> str:
+        """Why the controls cannot show that something is absent, if so."""
+        if self.failure or any(each.name or each.role == "textbox" for each in self.controls):
+            return self.failure
+        return "the app names nothing on this screen, as with a game or a canvas"
+
+    @property
     def focused_field(self) -> Control | None:
         return next((c for c in self.controls if c.focused and c.role == "textbox"), None)
 
@@ -112,14 +120,17 @@ def read_hierarchy(phone: Phone) -> Hierarchy:
     path = f"/data/local/tmp/artemis-{secrets.token_hex(8)}.xml"
     try:
         dump = phone.run("uiautomator", "dump", path, timeout=DUMP_SECONDS)
+        file = phone.run("cat", path)
     except Interrupted as error:
         if error.code != "device_timeout":
             raise
         return Hierarchy(failure=str(error))
-    file = phone.run("cat", path)
+    finally:
+        # It holds all the text on the screen.
+        with suppress(Unreachable, Interrupted):
+            phone.run("rm", "-f", path)
     if file.status:
         return Hierarchy(failure=f"uiautomator wrote no dump: {dump.words}")
-    phone.run("rm", "-f", path)
     return _without_hint(phone, parse(file.stdout))
 
 

@@ -63,8 +63,10 @@ class Picture:
         )
 
     def shown(self, box: Box) -> Box | None:
-        """The part of a box that is on the screen."""
+        """The part of a box that is on the screen, and above the keyboard."""
         width, height = self.image.size
+        if (keys := self.front.keyboard) and keys.left < box.right and box.left < keys.right:
+            height = min(height, keys.top)
         part = Box(
             max(box.left, 0), max(box.top, 0), min(box.right, width), min(box.bottom, height)
         )

@@ -39,8 +39,8 @@ class Observation:
             "rotation": picture.rotation,
             "focused": True,
             "truncated": hierarchy.truncated,
-            "degraded": bool(hierarchy.failure),
-            **({"degraded_reason": hierarchy.failure} if hierarchy.failure else {}),
+            "degraded": bool(hierarchy.lack),
+            **({"degraded_reason": hierarchy.lack} if hierarchy.lack else {}),
             "flaw": picture.flaw,
             "controls": [self._describe(*entry) for entry in self.controls().items()],
         }

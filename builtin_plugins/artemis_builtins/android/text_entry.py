@@ -11,12 +11,16 @@ from artemis_builtins.android.adb import Interrupted, Phone, Unreachable
 from artemis_hookspecs.readback import typeable
 from artemis_hookspecs.toolkit import Refused
 
-INPUT_METHOD = "com.github.uiautomator/.AdbKeyboard"
+_PACKAGE = "com.github.uiautomator"
+INPUT_METHOD = f"{_PACKAGE}/.AdbKeyboard"
 INSTALL_ADVICE = (
     "install the input method of uiautomator2 on the phone: "
     "`adb install app-uiautomator.apk`, a file in that PyPI package's `assets` folder"
 )
 _KEYS = {"\n": "KEYCODE_ENTER", "\t": "KEYCODE_TAB"}
+_COMMIT = "ADB_KEYBOARD_INPUT_TEXT"
+# Just after the switch: nothing received the text, or the input method has no field yet.
+_NOT_BOUND = ("result=0", f'result=-1, data="{_COMMIT}"')
 _PIECE = 200
 _BIND_SECONDS = 5
 
@@ -82,15 +86,16 @@ def _input_method(action: Action) -> Iterator[None]:
 
 
 def _commit(action: Action, text: str) -> None:
-    command = ("am", "broadcast", "-a", "ADB_KEYBOARD_INPUT_TEXT", "--es", "text")
+    # Addressed to the package, or else any app on the phone could listen in.
+    command = ("am", "broadcast", "-a", _COMMIT, "-p", _PACKAGE, "--es", "text")
     deadline = time.monotonic() + _BIND_SECONDS
     while True:
         output = action.send(*command, base64.b64encode(text.encode()).decode())
-        if "result=-1" in output.text:
+        unbound = output.text.rstrip().endswith(_NOT_BOUND)
+        if "result=-1" in output.text and not unbound:
             action.note_effect()
             return
-        # A bare 0 says that nothing received it, as just after the switch. All else is final.
-        if not output.text.rstrip().endswith("result=0") or time.monotonic() > deadline:
+        if not unbound or time.monotonic() > deadline:
             message = f"the input method did not take the text; is a field focused? {output.words}"
             raise Failed("input_rejected", message)
         time.sleep(0.1)

@@ -123,6 +123,16 @@ def test_a_command_that_never_ends_is_given_up(bench, device):
         Phone(Server(bench.address), device.serial).run("input", "tap", 1, 1, timeout=0.05)
 
 
+def test_a_garbled_answer_or_an_overlong_command_is_a_named_fault(bench, device):
+    phone = Phone(Server(bench.address), device.serial)
+    for channel in (3, 9):
+        device.faults = {"input": lambda stream, to=channel: stream.write(b"", to) or ""}
+        with pytest.raises(Interrupted, match="garbled"):
+            phone.run("input", "tap", 1, 1)
+    with pytest.raises(ArtemisError, match="too long for adb"):
+        phone.run("am", "start", "-d", "x" * 2**16)
+
+
 def test_the_doctor_and_the_device_list_tell_the_states_apart(artemis, host, bench):
     locked = bench.plug("unauthorized")
     (line,) = [each for each in artemis.json("doctor") if each["name"] == "Android"]

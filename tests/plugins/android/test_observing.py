@@ -1,11 +1,14 @@
 import io
 import itertools
+import time
 
 import pytest
 from PIL import Image
 
+from artemis_builtins.android import hierarchy
+from artemis_builtins.android.adb import Phone, Server
 from artemis_builtins.android.hierarchy import MAX_CONTROLS, parse
-from tests.support.android.screens import LAUNCHER, NOTES
+from tests.support.android.screens import LAUNCHER, NOTES, View
 from tests.support.live_task import ending, evidence
 
 
@@ -52,6 +55,19 @@ def test_a_failed_dump_leaves_the_picture_alone_and_never_an_old_tree(notes, dev
     once = iter(["ERROR: null root node returned by UiTestAutomationBridge.\n"])
     device.faults = {"uiautomator": lambda _stream: next(once, None)}
     assert notes.call("observe").data["degraded"] is False
+
+
+def test_a_screen_that_names_nothing_cannot_show_an_absence(notes, device):
+    device.front.views[:] = [View("SurfaceView", "game")]
+    data = notes.call("observe").data
+    assert (data["degraded"], notes.control("game")["role"]) == (True, "group")
+
+
+def test_a_dump_that_outlasts_its_time_is_not_left_on_the_phone(bench, device, monkeypatch):
+    monkeypatch.setattr(hierarchy, "DUMP_SECONDS", 0.05)
+    device.faults = {"uiautomator": lambda stream: stream.closed.wait(60) and ""}
+    assert hierarchy.read_hierarchy(Phone(Server(bench.address), device.serial)).failure
+    assert "rm" in [words[0] for words in device.commands]
 
 
 def test_controls_read_before_a_rotation_are_not_put_on_the_picture_after_it(notes, device):
@@ -135,14 +151,22 @@ def test_the_log_is_evidence_and_starts_with_the_task_by_the_phones_clock(notes,
     device.log("Notes", "Saved yesterday", NOTES, age=3600)
     device.log("Notes", "Saved 你好", NOTES)
     device.log("Clock", "Tick", LAUNCHER)
+    device.log("adbd", "adbd service requested 'shell,v2,raw:input text hunter2'", LAUNCHER)
 
     call = task.logcat()
     assert evidence(call)["logcat.txt"].decode() == call.data["text"]
     assert "Saved 你好" in call.data["text"]
     assert "yesterday" not in call.data["text"]
+    assert "hunter2" not in call.data["text"]
     assert "Tick" not in task.logcat(app="notes").data["text"]
     assert task.logcat(tag="Clock").data["lines"] == 1
 
+    device.log_start = time.time()
+    call = task.logcat()
+    assert (call.data["text"], "dropped earlier ones" in call.summary) == (None, True)
+    assert b"Tick" in evidence(call)["logcat.txt"]
+
+    device.log_start = 1
     device.faults = {"logcat": lambda _stream: b"x" * (2**20 + 1)}
     call = task.logcat()
     assert (call.data["text"], call.evidence[0].size) == (None, 2**20 + 1)

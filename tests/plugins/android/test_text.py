@@ -55,6 +55,13 @@ def test_chinese_goes_through_the_input_method_and_the_keyboard_is_given_back(no
     assert device.keyboard == OWN_KEYBOARD
 
 
+def test_text_that_the_input_method_had_no_field_for_is_sent_again(notes, device):
+    no_field = iter(['Broadcast completed: result=-1, data="ADB_KEYBOARD_INPUT_TEXT"\n'])
+    device.faults = {"am broadcast": lambda _stream: next(no_field, None)}
+    notes.on("pin", "set_value", value="4711")
+    assert device.front["pin"].text == "4711"
+
+
 def test_text_with_no_way_in_is_refused_before_anything_is_touched(notes, device):
     device.keyboards.remove(INPUT_METHOD)
     for call in (notes.call("type_text", text="abc你好"), notes.on("note", "set_value", value="é")):

@@ -76,6 +76,16 @@ def test_input_aimed_at_an_outdated_screen_is_refused_unsent(notes, device):
     assert refusal("press_key", key="Back") == ("window_not_found", False)
 
 
+def test_a_control_behind_the_keyboard_is_neither_in_view_nor_tapped(notes, device):
+    device.keyboard_top = 210
+    for device.api_level in (30, 35):
+        notes.call("observe")
+        assert "frame" not in notes.control("pinned")
+        assert ending(notes.on("pinned", "click")) == ("not_executed", "window_covered")
+    notes.on("count", "click")
+    assert device.inputs == [["tap", "180", "205"]]
+
+
 def test_input_that_the_phone_rejects_is_not_reported_as_delivered(notes, device):
     denial = "java.lang.SecurityException: requires the INJECT_EVENTS permission"
     device.faults = {"input": lambda _stream: denial if len(device.inputs) > 1 else None}

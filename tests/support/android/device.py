@@ -32,7 +32,7 @@ class Device:
         self.faults = {}
         """By the start of a command: a function of the stream, whose result replaces its own."""
         self.commands, self.files, self.lines, self.running = [], {}, [], {}
-        self.recordings = 0
+        self.recordings, self.log_start, self.keyboard_top = 0, 1.0, None
         self._pids = itertools.count(1000)
         self.front = self.start(LAUNCHER)
         self.transport = Transport(self._shell, state)
@@ -97,7 +97,13 @@ class Device:
         if section != ("displays" if self.api_level >= 29 else "windows"):
             return "WINDOW MANAGER\n"
         package = self.front.package
-        return f"  mCurrentFocus=Window{{4a1b u0 {package}/{package}.Main}}\n"
+        kind = "id=3 type=ime" if self.api_level >= 34 else "type=ITYPE_IME"
+        frame = "[0,{}][{},{}]".format(self.keyboard_top or 0, *self.size)
+        shown = "true" if self.keyboard_top else "false"
+        return (
+            f"  mCurrentFocus=Window{{4a1b u0 {package}/{package}.Main}}\n"
+            f"    InsetsSource {kind} frame={frame} visibleFrame={frame} visible={shown}\n"
+        )
 
     def _pidof(self, package):
         return f"{self.running[package].pid}\n" if package in self.running else (1, "")
@@ -129,8 +135,8 @@ class Device:
         if verb == "force-stop":
             return self.kill(words[0])
         if verb == "broadcast":
-            received = self.keyboard == INPUT_METHOD and self.front.focus
-            if received:
+            assert INPUT_METHOD.startswith(words[words.index("-p") + 1]), "any app could listen"
+            if received := self.keyboard == INPUT_METHOD:
                 self._type(base64.b64decode(words[-1]).decode())
             return f"Broadcast completed: result={-1 if received else 0}\n"
         package, activity = words[words.index("-n") + 1].split("/")
@@ -156,13 +162,16 @@ class Device:
         return ""
 
     def _logcat(self, *words):
+        if "epoch" in words:
+            return f"--------- beginning of main\n     {self.log_start:.3f} 1 1 I init: up\n"
         since = float(words[words.index("-T") + 1])
         pids = [int(word[6:]) for word in words if word.startswith("--pid=")]
         return "".join(
             f"01-01 00:00:00.000 {pid} {pid} I {tag}: {text}\n"
             for at, pid, tag, text in self.lines
             if at >= since and pid in (pids or [pid])
-            if "*:S" not in words or words[-2].startswith(f"{tag}:")
+            if f"{tag}:S" not in words
+            if "*:S" not in words or any(word.startswith(f"{tag}:") for word in words)
         )
 
     def _input(self, verb, *words):

@@ -26,7 +26,8 @@ class Touch:
         seen, control = self._screen.control(token)
         action = Action.on(self._screen, pid, window_id, seen)
         point = action.aim_at(seen, control)
-        what = f"{control.role} '{control.name[:80]}'" if control.name else control.role
+        # A name is never cut: part of a secret would escape masking.
+        what = f"{control.role} '{control.name}'" if 0 < len(control.name) <= 80 else control.role
         return action.perform(lambda: _taps(action, point, what, how))
 
     def click_at(

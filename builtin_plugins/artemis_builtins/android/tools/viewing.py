@@ -71,16 +71,27 @@ class Viewing:
                 message = f"'{app}' is not running; leave `app` out to read why it stopped"
                 raise Refused("app_not_running", message)
             only = [f"--pid={pid}"]
-        filters = [f"{tag}:{level}", *(["*:S"] if tag != "*" else [])]
-        since = f"{self._task_start():.3f}"
-        log = self._phone.run("logcat", "-d", "-v", "threadtime", "-T", since, *only, *filters)
+        # adbd logs each of our commands, and with them all that was typed.
+        filters = [f"{tag}:{level}", "adbd:S", *(["*:S"] if tag != "*" else [])]
+        since = self._task_start()
+        options = ("-d", "-v", "threadtime", "-T", f"{since:.3f}")
+        log = self._phone.run("logcat", *options, *only, *filters)
         if log.status:
             error = CallError("logcat_failed", log.words)
             return Receipt("failed", side_effects="none", error=error)
         file = attach(log.stdout, "logcat.txt", "text/plain", kind="log")
         lines = log.stdout.count(b"\n")
-        text = log.text if len(log.stdout) <= MAX_INLINE_LOG else None
-        return _read(f"Read {lines} lines of the log", {"lines": lines, "text": text}, file)
+        summary, lost = f"Read {lines} lines of the log", self._log_start() > since
+        if lost:
+            summary += "; the phone has dropped earlier ones, so try `adb logcat -G 16M`"
+        text = None if lost or len(log.stdout) > MAX_INLINE_LOG else log.text
+        return _read(summary, {"lines": lines, "text": text}, file)
+
+    def _log_start(self) -> float:
+        """The time of the oldest line that the phone still has: its log is a ring."""
+        oldest = self._phone.run("logcat", "-d", "-b", "main", "-v", "epoch", "-m", 1).text
+        found = re.search(r"^ *(\d+\.\d+) ", oldest, re.MULTILINE)
+        return float(found[1]) if found else 0
 
     def _task_start(self) -> float:
         """When the task started, by the phone's clock, which may be set to any time."""
