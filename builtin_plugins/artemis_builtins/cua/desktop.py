@@ -43,10 +43,7 @@ class Desktop:
     def windows(self) -> list[Window]:
         # With no display the driver lists no windows; opening the system says what is wrong.
         _ = self.system
-        try:
-            return list_windows(self.driver)
-        except DriverError as error:
-            raise Refused("desktop_unavailable", f"cannot list windows: {error}") from error
+        return list_windows(self.driver)
 
     def window(self, pid: int, window_id: int) -> Window:
         return pick(self.windows(), pid, window_id)

@@ -4,12 +4,16 @@ import base64
 import json
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from attrs import frozen
 
 from artemis_builtins.cua.binary import driver_binary, driver_environment
 from artemis_hookspecs.toolkit import Refused
+
+MAX_REPLY = 256 * 2**20
+"""Bytes in one line. The largest picture fits, unless it is noise."""
 
 
 class DriverError(Exception):
@@ -34,6 +38,8 @@ def read_reply(result: Mapping[str, Any]) -> Reply:
         code = data.get("refusal", data).get("code", "driver_error")
         refused |= code in ("permission_denied", "screenshot_context_missing")
         raise DriverError(code, blocks.get("text", {}).get("text", code), refused=refused)
+    if not data:
+        raise DriverError("driver_error", "the driver's reply is empty")
     return Reply(data, base64.b64decode(blocks.get("image", {}).get("data", "")))
 
 
@@ -50,7 +56,8 @@ class Driver:
 
     def close(self) -> None:
         if self._process:
-            self._process.communicate()
+            with suppress(BrokenPipeError):
+                self._process.communicate()
             self._process = None
 
     def _start(self) -> None:
@@ -71,16 +78,27 @@ class Driver:
         )
 
     def _request(self, method: str, params: Mapping[str, object]) -> Any:
-        assert self._process
-        assert self._process.stdin
-        assert self._process.stdout
+        process = self._process
+        assert process
+        assert process.stdin
+        assert process.stdout
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        self._process.stdin.write(json.dumps(request).encode() + b"\n")
-        self._process.stdin.flush()
-        for line in self._process.stdout:
-            message = json.loads(line)
-            if "error" in message:
-                raise DriverError("driver_error", message["error"]["message"])
-            if "result" in message:
-                return message["result"]
-        raise DriverError("driver_exited", f"the driver exited with status {self._process.wait()}")
+        try:
+            with suppress(BrokenPipeError):
+                process.stdin.write(json.dumps(request).encode() + b"\n")
+                process.stdin.flush()
+            while line := process.stdout.readline(MAX_REPLY + 1):
+                if len(line) > MAX_REPLY:
+                    raise ValueError(f"it is over {MAX_REPLY >> 20} MiB")
+                message = json.loads(line)
+                if "error" in message:
+                    raise DriverError("driver_error", message["error"]["message"])
+                if "result" in message:
+                    return message["result"]
+        except (ValueError, TypeError, KeyError) as error:
+            # What it prints next would be taken for the answer to the next request.
+            process.kill()
+            process.wait()
+            cause = f"the driver's reply cannot be read: {error}"
+            raise DriverError("driver_error", cause) from error
+        raise DriverError("driver_exited", f"the driver exited with status {process.wait()}")

@@ -10,6 +10,10 @@ from artemis_builtins.cua.pictures import Picture
 MAX_TEXT = 20_000
 
 
+def capped(text: str) -> str:
+    return text if len(text) <= MAX_TEXT else text[: MAX_TEXT - 1] + "\ufffd"
+
+
 @frozen
 class Observation:
     id: str
@@ -23,7 +27,8 @@ class Observation:
 
     def data(self) -> dict[str, Any]:
         picture, rows = self.picture, self.tree.rows()
-        cut = any(max(len(row.name), len(row.value or "")) > MAX_TEXT for row, _parent in rows)
+        texts = (text for row, _parent in rows for text in (row.name, row.value, row.text))
+        cut = any(len(text or "") > MAX_TEXT for text in texts)
         return {
             "window": picture.window.identity,
             "snapshot_id": self.id,
@@ -43,13 +48,13 @@ class Observation:
         }
 
     def _describe(self, control: Control, parent: int | None) -> dict[str, Any]:
-        text = control.text and control.text.strip()[:MAX_TEXT]
+        text = control.text and capped(control.text.strip())
         described = {
             "role": control.role,
-            "name": control.name[:MAX_TEXT] or None,
-            "value": None if control.secret or control.value is None else control.value[:MAX_TEXT],
+            "name": capped(control.name) or None,
+            "value": None if control.secret or control.value is None else capped(control.value),
             "text": None if text == control.name and control.role == "text" else text,
-            "legible": control.legible and control.legible[:MAX_TEXT],
+            "legible": control.legible and capped(control.legible),
             "text_frame": self.picture.frame(control.text_box),
             "overflow": [*filter(None, map(self.picture.frame, control.overflow))] or None,
             "browser": control.browser or None,

@@ -31,6 +31,14 @@ TOOLKIT_VARIABLES = {
 MARKER = "ARTEMIS_LAUNCH"
 
 
+def browser_flags(argv: Sequence[str]) -> list[str]:
+    """With the user's profile, a test would act as the user, in a browser that is already open."""
+    profiles = os.environ.get("ARTEMIS_BROWSER_PROFILES")
+    if not profiles or any(word.startswith("--user-data-dir") for word in argv):
+        return [*BROWSER_FLAGS]
+    return [*BROWSER_FLAGS, f"--user-data-dir={Path(profiles, Path(argv[0]).stem)}"]
+
+
 class Program:
     def __init__(self, argv: Sequence[str]) -> None:
         self.name = Path(argv[0]).stem
@@ -47,11 +55,12 @@ class Program:
         environment = {k: v for k, v in os.environ.items() if not k.startswith("ARTEMIS_")}
         if sys.platform == "linux":
             environment |= TOOLKIT_VARIABLES
+        flags = browser_flags(argv) if self.is_browser else []
         # A file, not a pipe: the application outlives this process when its task is paused.
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             self._process = subprocess.Popen(
-                [path, *(BROWSER_FLAGS if self.is_browser else ()), *argv[1:]],
+                [path, *flags, *argv[1:]],
                 cwd=folder,
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
@@ -88,5 +97,6 @@ class Program:
         return self.status is None or any(map(self.owns, psutil.pids()))
 
     def last_words(self) -> str:
-        self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - 2000))
+        if self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - 2000)):
+            self._output.readline()  # The rest of a secret would escape masking.
         return self._output.read().decode(errors="replace").strip()

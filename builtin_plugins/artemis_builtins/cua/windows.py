@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import frozen
 
-from artemis_builtins.cua.driver import Driver
+from artemis_builtins.cua.driver import Driver, DriverError
 from artemis_builtins.cua.geometry import Box, Point
 from artemis_hookspecs.toolkit import Refused
 
@@ -51,7 +51,10 @@ class Surroundings:
 
 def list_windows(driver: Driver) -> list[Window]:
     """Every window, front first. `pid` is 0 for one that names no owner."""
-    rows = driver.call("list_windows").data["windows"]
+    try:
+        rows = driver.call("list_windows").data["windows"]
+    except DriverError as error:
+        raise Refused("desktop_unavailable", f"cannot list windows: {error}") from error
     return [
         Window(
             row.get("pid") or 0,

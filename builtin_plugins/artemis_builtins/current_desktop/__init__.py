@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterable
 
 from artemis_hookspecs import (
@@ -10,6 +12,7 @@ from artemis_hookspecs import (
     Diagnosis,
     HostAPI,
     Resource,
+    Run,
     Setting,
     UnavailableError,
     hookimpl,
@@ -34,13 +37,22 @@ def artemis_resource(host: HostAPI, case: Case, name: str) -> Resource | None:
     if mode == "private":
         raise UnavailableError("no private desktop: the plugin 'private_desktop' is disabled")
     if sys.platform != "linux":
-        return Resource("desktop:local", "user")
+        return Resource("desktop:local", "user", browser_profiles)
     if not (diagnosis := diagnose()).ok:
         raise UnavailableError(f"no desktop: {diagnosis.detail}. {diagnosis.remedy}")
     variables = {
         key: value for key, value in os.environ.items() if SESSION_VARIABLES.fullmatch(key)
     }
-    return Resource(display_key(os.environ["DISPLAY"]), "user", lambda _run: variables)
+    return Resource(
+        display_key(os.environ["DISPLAY"]), "user", lambda run: variables | browser_profiles(run)
+    )
+
+
+def browser_profiles(run: Run) -> dict[str, str]:
+    """A folder in which the task's browsers keep their data, away from the user's."""
+    folder = tempfile.mkdtemp(prefix="artemis-browsers-")
+    run.defer(lambda: shutil.rmtree(folder, ignore_errors=True))
+    return {"ARTEMIS_BROWSER_PROFILES": folder}
 
 
 @hookimpl

@@ -5,6 +5,7 @@ import os
 from contextlib import closing
 from importlib.metadata import version
 from importlib.resources import files
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -12,6 +13,7 @@ import pytest
 from artemis_builtins.cua.binary import DRIVER_VERSION
 from artemis_builtins.cua.desktop import Desktop
 from artemis_builtins.cua.driver import Driver, DriverError, Reply
+from artemis_builtins.cua.systems.atspi import Bus
 from artemis_builtins.cua.systems.driver_tree import read_driver_tree
 from artemis_builtins.cua.tools.keyboard import Keyboard
 from artemis_builtins.cua.tools.pointer import Pointer
@@ -65,6 +67,58 @@ def test_tree_of_the_driver_gives_the_same_controls(driver, editor):
     assert "你好" in [control.value for control in tree]
 
 
+@pytest.mark.parametrize(
+    ("state", "names", "complete"),
+    [
+        (
+            {"tree_markdown": '- Text "Error:\nno disk"\n- Text "OK"\n'},
+            ["Error:\nno disk", "OK"],
+            True,
+        ),
+        ({"tree_markdown": '- Text "OK"\n- <?> "Error"\n'}, ["OK"], False),
+        ({"tree_markdown": '- Text "OK"\n', "elements_complete": False}, ["OK"], False),
+        ({"pid": 1}, [], False),
+    ],
+)
+def test_tree_of_the_driver_is_whole_or_says_that_it_is_not(state, names, complete):
+    driver = SimpleNamespace(call=lambda *_, **__: Reply(state, b""))
+    tree = read_driver_tree(driver, SimpleNamespace(address={}))
+    assert [control.name for control in tree] == names
+    assert complete == (not tree.truncated and not tree.degraded)
+
+
+BROKEN_DRIVER = """#!/bin/sh
+read request; echo '{"result": {}}'
+while read request; do
+  case $request in
+    *long*) printf '%02000d\\n' 0;;
+    *garbled*) echo panic;;
+    *empty*) echo '{"result": {}}'; continue;;
+    *dying*) exit 3;;
+  esac
+  echo "{\\"result\\": {\\"structuredContent\\": $request}}"
+done
+"""
+
+
+@pytest.mark.parametrize(
+    ("tool", "said"),
+    [("long", "is over"), ("garbled", "cannot be read"), ("empty", "empty"), ("dying", "status 3")],
+)
+def test_a_broken_reply_is_no_success_and_does_not_answer_the_next_request(
+    tmp_path, monkeypatch, tool, said
+):
+    (program := tmp_path / "driver").write_text(BROKEN_DRIVER)
+    program.chmod(0o700)
+    monkeypatch.setattr("artemis_builtins.cua.driver.driver_binary", lambda: program)
+    monkeypatch.setattr("artemis_builtins.cua.driver.MAX_REPLY", 1000)
+    with closing(Driver()) as driver:
+        with pytest.raises(DriverError, match=said) as raised:
+            driver.call(tool)
+        assert not raised.value.refused
+        assert driver.call("next").data["params"]["name"] == "next"
+
+
 def test_missing_display_is_not_an_empty_list_of_windows(monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     with pytest.raises(Refused, match="cannot open the X display"):
@@ -77,6 +131,28 @@ def test_a_driver_that_fails_is_not_an_empty_list_of_windows(driver, monkeypatch
     monkeypatch.setattr(driver, "call", lambda _tool: real("list_apps"))
     with pytest.raises(Refused, match="cannot list windows"):
         Viewing(adapter).find_windows()
+
+
+@pytest.mark.parametrize("failures", [1, 1000], ids=["replaced", "unreadable"])
+def test_a_control_that_answers_with_an_error_is_not_silently_left_out(
+    driver, editor, monkeypatch, failures
+):
+    adapter = Desktop()
+    adapter.driver = driver
+    picture = adapter.picture(adapter.window(**editor.address))
+    field = next(each for each in adapter.observe(picture).tree if each.role == "textbox")
+    real, node, left = Bus.call, field.handle.node, iter(range(failures))
+
+    async def listing_a_dead_object(bus, asked, method, *arguments):
+        answer = await real(bus, asked, method, *arguments)
+        if method.endswith("GetChildren") and [*node] in map(list, answer or ()):
+            return answer if next(left, None) is None else [(node[0], "/gone")]
+        return answer
+
+    monkeypatch.setattr(Bus, "call", listing_a_dead_object)
+    tree = adapter.system.read_tree(picture)
+    found = any(each.role == "textbox" for each in tree)
+    assert (found, tree.truncated) == (failures == 1, failures > 1)
 
 
 def test_input_that_the_driver_doubts_is_unknown_and_sent_once(driver, editor, monkeypatch):

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import psutil
 import pytest
 
@@ -30,11 +33,20 @@ def test_task_uses_the_users_display_and_closes_only_what_it_started(tmp_path, m
         ):
             monkeypatch.setenv(name, seat.environment[name])
         current = {"desktop.mode": "current"}
-        with live_desktop(tmp_path / "task", {"editor": EDITOR}, **current) as desktop:
+        (chrome := tmp_path / "chrome").write_text('#!/bin/sh\necho "$@"; exit 1')
+        chrome.chmod(0o700)
+        apps = {"editor": EDITOR, "new": [str(chrome)], "own": [str(chrome), "--user-data-dir=own"]}
+        with live_desktop(tmp_path / "task", apps, **current) as desktop:
+            new, mine = (
+                re.findall(r"--user-data-dir=(.*)", desktop.launch(app=app).error.message)
+                for app in ("new", "own")
+            )
+            assert (Path(*new).parent.is_dir(), Path(*new).name, mine) == (True, "chrome", ["own"])
             editor = desktop.open("editor")
             assert editor.id != own.id
             assert editor.do("type_text", text="你好").verified
             assert len(seat.find_windows(app="mousepad").data["windows"]) == 2
+        assert not Path(*new).parent.exists()
         assert not psutil.pid_exists(editor.address["pid"])
         own.do("observe")
         assert own.control(role="textbox")["value"] == ""

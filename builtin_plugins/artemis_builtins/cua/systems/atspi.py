@@ -17,6 +17,7 @@ PREFIX = "org.a11y.atspi."
 PROPERTIES = "org.freedesktop.DBus.Properties"
 REGISTRY = ("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")
 DAEMON = ("org.freedesktop.DBus", "/org/freedesktop/DBus")
+NULL_PATH = "/org/a11y/atspi/null"
 TIME_LIMIT = 15
 # The library drops the connection if the socket's buffer fills.
 IN_FLIGHT = 64

@@ -64,9 +64,14 @@ EMBEDDED = "\ufffc"
 """Stands for a child object inside a text."""
 
 
+class Gone(Exception):
+    """The object went while it was read, or its application answered with an error."""
+
+
 class State(IntFlag):
     BUSY = 1 << 3
     CHECKED = 1 << 4
+    DEFUNCT = 1 << 6
     EDITABLE = 1 << 7
     ENABLED = 1 << 8
     FOCUSED = 1 << 12
@@ -106,7 +111,7 @@ class Handle:
 
 
 async def read_state(bus: Bus, node: Node) -> int:
-    low, high = await bus.call(node, "Accessible.GetState") or (0, 0)
+    low, high = await bus.call(node, "Accessible.GetState") or (State.DEFUNCT.value, 0)
     return int(low | high << 32)
 
 
@@ -118,7 +123,9 @@ async def read_box(bus: Bus, node: Node, origin: tuple[int, int] | None = None) 
 
 
 async def read_control(bus: Bus, node: Node, context: Context, state: int) -> Control | None:
-    """The object without its children, or None if it is hidden or has gone."""
+    """The object without its children, or None if it is hidden. Raises `Gone`."""
+    if state & State.DEFUNCT.value:
+        raise Gone
     # GTK 4 marks nothing as showing.
     showing = bool(state & State.SHOWING.value or context.gtk4_origin)
     if not (state & State.VISIBLE.value and (showing or context.scrolls)):
@@ -128,8 +135,8 @@ async def read_control(bus: Bus, node: Node, context: Context, state: int) -> Co
         bus.call(node, "Accessible.GetRole"),
         read_box(bus, node, context.gtk4_origin),
     )
-    if native is None:
-        return None
+    if native is None or not properties:
+        raise Gone
     role, name = ROLES.get(native, "group"), properties.get("Name", "").replace(EMBEDDED, "")
     if context.gtk4_origin and (native == FILLER or WIDGET_CLASS.fullmatch(name)):
         name = ""

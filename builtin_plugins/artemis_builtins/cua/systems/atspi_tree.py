@@ -10,11 +10,12 @@ from attrs import evolve
 from artemis_builtins.cua.controls import Control, Tree, condense
 from artemis_builtins.cua.geometry import Box
 from artemis_builtins.cua.pictures import Picture
-from artemis_builtins.cua.systems.atspi import Bus, Node
+from artemis_builtins.cua.systems.atspi import NULL_PATH, Bus, Node
 from artemis_builtins.cua.systems.atspi_control import (
     SCROLL_PANE,
     WEB_PAGE,
     Context,
+    Gone,
     State,
     read_box,
     read_control,
@@ -24,6 +25,7 @@ from artemis_builtins.cua.systems.atspi_page import adopt_name, read_drawn_text,
 from artemis_builtins.cua.windows import Window
 
 MAX_OBJECTS = 5000
+RELISTINGS = 3
 # Against clickjacking, Chromium's own dialogs drop clicks for their first half second.
 DIALOG_GUARD_SECONDS = 0.6
 FLOATING = ("dialog", "alert", "menu", "menubar", "menuitem")
@@ -53,13 +55,13 @@ async def read_window(bus: Bus, picture: Picture) -> Tree | None:
             origin = None
         reach = functools.reduce(Box.union, picture.popups, window.bounds)
         frame = await walk.visit(main, Context(reach, origin))
-        if frame is None:
+        if not isinstance(frame, Control):
             continue
         walk.tree.roots = frame.children
         for top, (_title, box) in tops.items():
             if any(box.distance(popup) <= 200 for popup in picture.popups):
                 popup = await walk.visit(top, Context(reach, origin))
-                walk.tree.roots += popup.children if popup else []
+                walk.tree.roots += popup.children if isinstance(popup, Control) else []
         walk.tree.degraded = not walk.tree.roots
         if toolkit == "Chromium" and frame.role == "window":
             judge_browser(walk.tree)
@@ -104,7 +106,10 @@ async def read_tops(bus: Bus, application: Node) -> dict[Node, tuple[str, Box]]:
 
 async def reread(bus: Bus, control: Control) -> Control | None:
     node, context = control.handle.node, control.handle.context
-    return await read_control(bus, node, context, await read_state(bus, node))
+    try:
+        return await read_control(bus, node, context, await read_state(bus, node))
+    except Gone:
+        return None
 
 
 async def refresh_positions(bus: Bus, page: Control) -> None:
@@ -122,10 +127,32 @@ class Walk:
         self._bus = bus
         self._seen: set[Node] = set()
 
-    async def visit(self, node: Node, context: Context) -> Control | None:
+    async def visit(self, node: Node, context: Context) -> Control | Gone | None:
         if node in self._seen:
             return None
         self._seen.add(node)
+        try:
+            return await self._read(node, context)
+        except Gone as gone:
+            return gone
+
+    async def _children(self, node: Node, context: Context) -> list[Control]:
+        """A child that goes while it is read may have been replaced, so they are listed again."""
+        read: dict[Node, Control | Gone | None] = {}
+        for _ in range(RELISTINGS):
+            if (listed := await self._bus.call(node, "Accessible.GetChildren")) is None:
+                raise Gone
+            nodes = [*dict.fromkeys(tuple(child) for child in listed if child[1] != NULL_PATH)]
+            new = [child for child in nodes if child not in read]
+            visits = (self.visit(child, context) for child in new)
+            read |= zip(new, await asyncio.gather(*visits), strict=True)
+            if not any(isinstance(read[child], Gone) for child in nodes):
+                break
+        else:
+            self.tree.truncated = True
+        return [control for child in nodes if isinstance(control := read[child], Control)]
+
+    async def _read(self, node: Node, context: Context) -> Control | None:
         state = await read_state(self._bus, node)
         control = await read_control(self._bus, node, context, state)
         if control is None:
@@ -147,8 +174,7 @@ class Walk:
             floats = control.role in (*FLOATING, "status") or native == WEB_PAGE
             outer = () if floats else context.containers
             context = evolve(context, containers=(*outer, control.handle.extent))
-        visits = (self.visit(child, context) for child in await self._bus.children(node))
-        children = [child for child in await asyncio.gather(*visits) if child]
+        children = await self._children(node, context)
         if context.web:
             children = tidy(control, children)
         control.children = [kept for child in children for kept in condense(child)]

@@ -35,7 +35,9 @@ ROLES = {native: role for role, names in NATIVE_ROLES.items() for native in name
 }
 
 # Only the Markdown form has static text, as in `  - static = "Total"`.
-ROW = re.compile(r'( *)- (?:\[(\d+)\] )?([A-Za-z ]+?)(?: =)?(?: "(.*?)")?(?: [\[(=].*)?')
+ROW = re.compile(
+    r'( *)- (?:\[(\d+)\] )?([A-Za-z ]+?)(?: =)?(?: "(.*?)")?(?: (?:[\[(=]|value=).*)?', re.DOTALL
+)
 
 
 @frozen
@@ -59,8 +61,11 @@ def read_driver_tree(driver: Driver, window: Window) -> Tree:
     elements = {str(element["element_index"]): element for element in state.get("elements", ())}
     top = Control("group")
     ancestors = [(-1, top)]
-    for number, line in enumerate(state.get("tree_markdown", "").splitlines()):
+    truncated = bool(state.get("truncated")) or state.get("elements_complete") is False
+    # The driver writes the line breaks of a name as they are.
+    for number, line in enumerate(re.split(r"\n(?= *- )", state.get("tree_markdown", "").rstrip())):
         if not (row := ROW.fullmatch(line)):
+            truncated = True
             continue
         element = elements.get(row[2], {})
         native = element.get("role", row[3]).removeprefix("AX").replace(" ", "").lower()
@@ -83,4 +88,4 @@ def read_driver_tree(driver: Driver, window: Window) -> Tree:
         ancestors.append((len(row[1]), control))
     for control in reversed(list(Tree([top]))):
         control.children = [kept for child in control.children for kept in condense(child)]
-    return Tree(top.children, bool(state.get("truncated")), bool(state.get("degraded")))
+    return Tree(top.children, truncated, bool(state.get("degraded")) or not top.children)

@@ -17,7 +17,8 @@ DOUBLE_CLICK_PIXELS = 8
 
 
 def describe(control: Control) -> str:
-    return f"{control.role} '{control.name[:80]}'" if control.name else control.role
+    # A name is never cut: part of a secret would escape masking.
+    return f"{control.role} '{control.name}'" if 0 < len(control.name) <= 80 else control.role
 
 
 class Pointer:
