@@ -52,6 +52,8 @@ def _require(seen: Observation, condition: Condition) -> Control | None:
     if seen.flaw:
         raise Unmet(f"the picture proves nothing: {seen.flaw}", certain=False)
     absent = bool(condition.get("absent"))
+    if "title" in condition and absent and not seen.title:
+        raise Unmet("the window's title could not be read", certain=False)
     if "title" in condition and (normal(condition["title"]) in normal(seen.title)) == absent:
         wanted = f"{'without' if absent else 'with'} {quoted(condition['title'])}"
         raise Unmet(f"expected a title {wanted}, saw {quoted(seen.title)}")

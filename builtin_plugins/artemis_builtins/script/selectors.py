@@ -93,8 +93,9 @@ def find_all(seen: Observation, selector: Selector) -> list[Control]:
     if "index" not in selector:
         return found
     index = int(selector["index"])
-    if index < 0 and not seen.complete:
-        raise incomplete_tree(f"cannot count {describe(selector)} from the end")
+    if not seen.complete:
+        # What was not read may lie anywhere among the matches.
+        raise incomplete_tree(f"cannot count to {describe(selector)}")
     return [found[index - 1 if index > 0 else index]] if abs(index) <= len(found) else []
 
 

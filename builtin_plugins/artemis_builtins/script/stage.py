@@ -158,8 +158,9 @@ class Stage:
         self._foregone = sighting.foregone
         self._record(check)
         for name, part in step.save.items():
-            if (value := getattr(sighting.control, part)) is None:
-                raise Ended("unverified", "the control has no value that can be read and saved")
+            value = getattr(sighting.control, part)
+            if value is None or (value.endswith("\ufffd") and not sighting.seen.complete):
+                raise Ended("unverified", "the control has no value that can be read whole to save")
             self._saved[name] = self._run.mask(value)
 
     def _judge(self, step: Step, step_id: str) -> None:

@@ -8,6 +8,7 @@ from artemis_builtins.script.selectors import line_from, normal
 
 _UNSEEN = "\ufffd"
 _MARKER_WIDTH = 48
+_FLOATING = {"dialog", "alert", "menu"}
 _SELF_DRAWN = {"image", "slider", "progressbar", "scrollbar", "textbox", "spinbutton", "combobox"}
 
 
@@ -60,6 +61,8 @@ def _pieces(seen: Observation, control: Control) -> list[Control]:
 
 
 def _legible(seen: Observation, piece: Control) -> str:
+    if _is_written_over(seen, piece):
+        return _UNSEEN
     if _overflows_visibly(seen, piece):
         return piece.text
     text = piece.text if piece.legible is None else piece.legible
@@ -70,6 +73,21 @@ def _legible(seen: Observation, piece: Control) -> str:
     else:
         drawn = shows(seen, piece)
     return text if drawn and text else _UNSEEN
+
+
+def _is_written_over(seen: Observation, piece: Control) -> bool:
+    """Whether the letters in its place may be those of a dialog or menu that lies over it."""
+
+    def floats(control: Control) -> bool:
+        return any(each.role in _FLOATING for each in (control, *control.ancestors()))
+
+    if not piece.text_frame or floats(piece):
+        return False
+    area = seen.area(piece.text_frame)
+    return any(
+        each.text_frame and _overlap(area, seen.area(each.text_frame)) and floats(each)
+        for each in seen.controls
+    )
 
 
 def _overflows_visibly(seen: Observation, piece: Control) -> bool:

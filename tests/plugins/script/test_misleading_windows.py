@@ -18,7 +18,7 @@ IN_THE_PAGE = {
         *("text: Unpaid-x", "text: Wrong code", "text: Your city", "text: the newsletter"),
         "text: A tight paragraph that wraps over three lines or more, 共计四十二元",
         *("text: Go somewhere else", "text: Spills over its box", "text: Alpha"),
-        "name: Paid",
+        *("name: Paid", "text: Notice on top"),
         "{name: Bold, checked: false}",
         "{name: Send me the newsletter, checked: false}",
         "{name: 改, within: {role: row, text: 梨}}",
@@ -37,7 +37,7 @@ IN_THE_PAGE = {
     "unverified": [
         *("text: Ghost", "text: Over Ghost", "text: 'Total: 42'", "text: the tail"),
         *("text: Elided sentence", "text: Lower_line", "text: neighbour", "text: Faded hint"),
-        "{text: Ghost, count: 1}",
+        *("{text: Ghost, count: 1}", "text: Buried"),
         "{text: Unspoken error, absent: true}",
         "{name: Paid, checked: false}",
         "{name: Some, checked: false}",

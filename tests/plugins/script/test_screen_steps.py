@@ -3,6 +3,7 @@ import threading
 import pytest
 import yaml
 
+from artemis_builtins.cua.observations import MAX_TEXT, capped
 from artemis_hookspecs import CallError, Case
 from tests.support.scripted_screen import ScriptedScreen, Window, control
 
@@ -198,6 +199,8 @@ def test_an_expectation_holds_only_for_what_the_screen_shows(screen, run, condit
         ({"degraded": True}, "expect: {text: Ready, count: 1}", "unverified"),
         ({"degraded": True}, "click: Save", "blocked"),
         ({"truncated": True}, "click: {role: text, index: -1}", "blocked"),
+        ({"truncated": True}, "click: {role: text, index: 1}", "blocked"),
+        ({"title": ""}, "expect: {title: Error, absent: true}", "unverified"),
         ({"flaw": "covered"}, "expect: Ready", "unverified"),
         ({"flaw": "blank"}, "expect: Error", "unverified"),
     ],
@@ -343,6 +346,12 @@ def test_a_secret_on_the_screen_is_checked_as_it_is_and_never_recorded(
     task = run("type: ${secret.PIN}", f"expect: {condition}")
     assert task.verdict == verdict, task.reason
     assert "tea-4711" not in repr(task)
+
+
+def test_a_value_that_was_cut_short_is_not_saved(screen, run):
+    screen.show(control("textbox", "Log", value=capped("x" * (MAX_TEXT + 1))), truncated=True)
+    task = run("{expect: {name: Log}, save: {log: value}}", "type: ${saved.log}")
+    assert (task.verdict, screen.inputs) == ("unverified", [])
 
 
 def test_a_value_read_from_the_screen_reaches_later_steps(screen, run):
