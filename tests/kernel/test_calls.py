@@ -1,4 +1,4 @@
-"""The call path, against real MCP servers that misbehave."""
+"""The call path: what is committed, refused, retried and quarantined."""
 
 import json
 import threading
@@ -9,22 +9,10 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from artemis_hookspecs import Case, Problem, Refusal, Resources, Verdict
+from artemis_hookspecs import Case, Refusal, Verdict
+from tests.support.calls import calling, quarantined, result
 from tests.support.packages import completed, install, install_probe, manifest, passing, plugin
 from tests.support.waiting import eventually
-
-
-def calling(tool, **arguments):
-    return lambda run: passing(run.call("probe", tool, arguments))
-
-
-def result(task):
-    call = task.calls[-1]
-    return call.outcome, call.error and call.error.code
-
-
-def quarantined(host):
-    return [each.resource for each in host.get(Resources).quarantined()]
 
 
 def test_a_call_is_committed_before_the_tool_gets_it(host, probe, open_host, tmp_path):
@@ -180,35 +168,6 @@ def test_an_action_that_lands_after_its_timeout_lands_once(host, functions):
     assert "artemis resource release api:rig" in second.reason
 
 
-@pytest.mark.parametrize("leave_child", [False, True])
-def test_a_crash_in_mid_call_is_unknown_and_not_sent_again(host, probe, leave_child):
-    task = probe(calling("crash", leave_child=leave_child))
-    [call] = task.calls
-    assert (result(task), quarantined(host)) == (("unknown", "crashed"), ["file:probe"])
-    assert "status 3: the probe gave up" in call.error.message
-    assert [file.path.read_text() for file in task.files] == ["the probe gave up\n"]
-
-
-@pytest.mark.parametrize(
-    "text", ["a log line\n", "no newline", '{"almost": "json"}\n', '{"id": 1 ']
-)
-def test_noise_on_standard_output_is_logged_and_loses_no_reply(probe, text):
-    task = probe(calling("noise", text=text))
-    assert result(task) == ("completed", None)
-    assert [file.path.read_text().strip() for file in task.files] == [text.strip()]
-
-
-def test_a_reply_is_taken_up_to_its_limit(probe):
-    assert len(probe(calling("flood", megabytes=3)).calls[0].data["text"]) == 3 * 2**20
-    task = probe(calling("flood", megabytes=3), settings={"limits.reply_mb": 2})
-    assert result(task) == ("unknown", "reply_too_large")
-
-
-def test_a_large_request_arrives_whole(probe):
-    text = "长" * 500_000
-    assert probe(calling("echo", text=text)).calls[0].data == {"text": text}
-
-
 def test_a_malformed_envelope_is_unknown(host, probe):
     error = {"code": "x"}
     envelopes = [
@@ -234,47 +193,6 @@ def test_a_tool_can_say_that_its_action_may_still_be_running(host, probe):
     error = {"code": "no_answer", "resources": ["file:probe", "desktop:not-its-own"]}
     probe(calling("reply", envelope=completed(outcome="unknown", error=error)))
     assert quarantined(host) == ["file:probe"]
-
-
-def test_unsound_attachments_are_never_evidence(probe, tmp_path):
-    private = tmp_path / "private.txt"
-    private.write_text("evidence")
-    view = {"resource": "android:1", "target": "screen", "capture_id": "c", "width": 1, "height": 1}
-    attempts = {
-        "evidence_hash_mismatch": [{"sha256": "0" * 64}],
-        "evidence_outside_trace": [
-            {"path": str(private)},
-            {"path": "../../../../private.txt"},
-            {"name": "link.txt", "link_to": str(private)},
-            {"name": "folder", "link_to": str(tmp_path), "path": "folder/private.txt"},
-        ],
-        "evidence_missing": [{"path": "absent.txt"}, {"path": "."}, {"path": "a\0"}],
-        "evidence_wrong_source": [{"view": view}],
-        "evidence_malformed": [{"media_type": "text/html\r\nSet-Cookie: a"}],
-    }
-    cases = [(code, arguments) for code, each in attempts.items() for arguments in each]
-    task = probe(lambda run: [passing(run.call("probe", "attach", a)) for _, a in cases][0])  # noqa: RUF015
-    assert [(c.outcome, c.error.code, c.evidence) for c in task.calls] == [
-        ("unknown", code, ()) for code, _ in cases
-    ]
-    assert task.verdict == "unverified"
-    assert [file.name for file in task.files] == ["a.txt"]
-
-
-def test_an_attachment_past_the_limit_is_refused(probe):
-    task = probe(calling("attach", text="x" * (2**20 + 1)), settings={"limits.attachment_mb": 1})
-    assert result(task) == ("unknown", "evidence_too_large")
-
-
-def test_a_validator_marks_evidence_as_proving_nothing(host, open_host, functions):
-    def validate(attachment, path):
-        return [Problem("", "is blank")] if not path.read_text().strip() else [1 / 0]
-
-    install_probe(host)
-    strict = open_host(plugins=[functions, plugin("eyes", artemis_validate_evidence=validate)])
-    for text, flaw in ((" ", "is blank"), ("x", "plugin 'eyes'")):
-        task = strict.tasks.run(functions.case(calling("attach", text=text), plugins=["probe"]))
-        assert flaw in task.calls[0].evidence[0].flaw
 
 
 def test_the_hosts_clock_orders_everything(probe):
@@ -315,112 +233,8 @@ def test_odd_data_is_stored_as_valid_json(probe):
     ]
 
 
-@pytest.mark.parametrize(
-    ("command", "cause"),
-    [
-        (["no-such-program"], "no such program"),
-        (["${python}", "-m", "no_such_module"], "No module named no_such_module"),
-        (["sleep", "600"], "no reply within"),
-    ],
-)
-def test_a_server_that_does_not_start_has_executed_nothing(host, functions, command, cause):
-    install_probe(host, mcp={"command": command[0], "args": command[1:]})
-    settings = {"timeouts.start": 0.3} if command[0] == "sleep" else {}
-    task = host.tasks.run(functions.case(calling("echo"), plugins=["probe"], settings=settings))
-    assert (result(task), quarantined(host)) == (("not_executed", "start_failed"), [])
-    assert cause in task.calls[0].error.message
-
-
-VERSION_1_SERVER = """
-from mcp.server.mcpserver import Image, MCPServer
-server = MCPServer("old")
-@server.tool()
-def greet(name: str) -> str:
-    return f"你好 {name}"
-@server.tool()
-def shot() -> Image:
-    return Image(data=b"pixels", format="png")
-@server.tool()
-def broken() -> str:
-    raise RuntimeError
-server.run()
-"""
-
-
-def test_a_version_1_package_has_its_tools_discovered_and_treated_with_caution(host, functions):
-    content = manifest(
-        "old", schema_version=1, mcp={"command": "${python}", "args": ["${package}/s.py"]}
-    )
-    del content["capabilities"]
-    install(host, content, {"s.py": VERSION_1_SERVER})
-
-    def run(run):
-        assert {(tool.effect, tool.retry) for tool in run.tools("old").values()} == {
-            ("write", "never")
-        }
-        for tool, arguments in (
-            ("greet", {"name": "世界"}),
-            ("greet", {}),
-            ("shot", {}),
-            ("broken", {}),
-        ):
-            run.call("old", tool, arguments)
-        return Verdict("unverified")
-
-    greeted, refused, shot, broken = host.tasks.run(functions.case(run, plugins=["old"])).calls
-    assert (greeted.summary, refused.outcome, broken.outcome) == (
-        "你好 世界",
-        "not_executed",
-        "unknown",
-    )
-    assert (shot.evidence[0].media_type, shot.evidence[0].path.read_bytes()) == (
-        "image/png",
-        b"pixels",
-    )
-
-
-def test_children_and_daemons_of_a_tool_die_with_its_task(probe):
-    def run(run):
-        call = run.call("probe", "spawn")
-        assert all(map(psutil.pid_exists, call.data["pids"]))
-        return passing(call)
-
-    task = probe(run)
-    assert task.verdict == "passed"
-    assert not any(map(psutil.pid_exists, task.calls[0].data["pids"]))
-
-
 def test_the_hosts_own_refusal_backs_no_pass(host):
     install_probe(host, mcp={"command": "no-such-program"})
     steps = [{"call": "probe.echo"}, {"expect": {"outcome": "not_executed"}}]
     task = host.tasks.run(Case("A", "a", steps=steps))
     assert (task.verdict, "never reached the tool" in task.reason) == ("unverified", True)
-
-
-def test_an_error_that_answers_no_request_ends_no_call(probe):
-    stray = '{"jsonrpc": "2.0", "id": null, "error": {"code": -1, "message": "stray"}}\n'
-    assert result(probe(calling("noise", text=stray))) == ("completed", None)
-
-
-def test_what_a_tool_writes_to_a_file_after_attaching_it_is_kept_too(probe):
-    def run(run):
-        call = run.call("probe", "attach", {"text": "first"})
-        (run.trace / "a.txt").write_text("first, and more")
-        return passing(call)
-
-    task = probe(run)
-    assert [f.path.read_text() for f in (*task.calls[0].evidence, *task.files)] == [
-        "first",
-        "first, and more",
-    ]
-
-
-def test_a_server_that_will_not_exit_is_killed_after_the_close_timeout(host, functions):
-    script = '"$0" "$1"; exec sleep 600'
-    install_probe(
-        host, mcp={"command": "sh", "args": ["-c", script, "${python}", "${package}/server.py"]}
-    )
-    case = functions.case(calling("echo"), plugins=["probe"], settings={"timeouts.close": 0.1})
-    task = host.tasks.run(case)
-    assert task.verdict == "passed"
-    assert "did not exit within 0.1 s" in task.events[-2].data["message"]
