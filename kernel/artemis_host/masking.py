@@ -72,9 +72,13 @@ class Mask:
         return _map_leaves(value, self._reveal) if self.active else value
 
     def _reveal(self, leaf: object) -> object:
-        if isinstance(leaf, str) and _STAND_IN.search(leaf):
+        if isinstance(leaf, str) and self._stand_ins_in(leaf):
             return _STAND_IN.sub(lambda match: self._values.get(match[0], match[0]), leaf)
         return leaf
+
+    def _stand_ins_in(self, text: str) -> list[str]:
+        # Looking for the word is many times quicker than the pattern, which matters in long texts.
+        return _STAND_IN.findall(text) if self.active and "secret" in text else []
 
     def for_tool(self, arguments: Mapping[str, Any]) -> Any:
         """Arguments as the tool must receive them. Raises `ValueError` if they cannot be sent."""
@@ -87,7 +91,7 @@ class Mask:
             if storable(leaf) != leaf:
                 raise ValueError("an argument holds a lone surrogate, which is not text")
             # Or a runner that only passes text on, such as a model, could hand it to any tool.
-            named = _STAND_IN.findall(leaf) if self.active else ()
+            named = self._stand_ins_in(leaf)
             if any(each in self._values and each not in self._references for each in named):
                 raise ValueError("an argument stands for a secret that is not the case's own")
         return self._reveal(to_plain(leaf))
