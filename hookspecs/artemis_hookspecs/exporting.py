@@ -51,11 +51,18 @@ class Player(Protocol):
     def assets(self) -> Sequence[Path]:
         """Style sheets and classic scripts, which a page links in this order."""
 
-    def html(self, task: TaskRecord, language: str, addresses: Mapping[str, str]) -> str:
+    def html(
+        self,
+        task: TaskRecord,
+        language: str,
+        addresses: Mapping[str, str],
+        add: Callable[[str, bytes], str],
+    ) -> str:
         """Trusted markup, with its data, for the element `#player`; empty without footage.
 
-        `addresses` has the URL of every intact file, by evidence id. The page fires `step` on
-        that element and listens for `reach`, as the console's does.
+        `addresses` has the URL of every intact file, by evidence id. `add(name, content)` keeps
+        a further file with the page, and returns its URL. The page fires `step` on that element
+        and listens for `reach`, as the console's does.
         """
 
 

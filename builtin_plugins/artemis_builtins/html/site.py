@@ -126,7 +126,8 @@ class Site:
             return ""
         if not self._player_assets:
             self._player_assets = self._add_assets(self._player.assets(), "assets/player/")
-        return self._player.html(chapter.record, self._report.language, files.addresses())
+        language = self._report.language
+        return self._player.html(chapter.record, language, files.addresses(), files.add)
 
     def _as_prose(self, text: str) -> Markup:
         if _MAY_BE_MARKDOWN.search(text) and (markdown := _optional(self._host, Markdown)):

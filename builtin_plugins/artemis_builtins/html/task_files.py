@@ -28,6 +28,10 @@ class TaskFiles:
         intact = (file for file in self._chapter.files.values() if not file.fault)
         return {file.evidence.id: self._address(file.place) for file in intact if file.evidence}
 
+    def add(self, name: str, content: bytes) -> str:
+        self._folder.add(self._own(name), content)
+        return self._address(name)
+
     def link(self, block: FileRef) -> str:
         file = self._chapter.file_of(block)
         return "" if file.fault else self._address(file.place)

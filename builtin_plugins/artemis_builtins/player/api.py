@@ -34,7 +34,8 @@ def operations(host: HostAPI) -> list[Operation]:
 
     def timeline(call: ApiCall) -> Timeline:
         task = host.tasks.get(call.path["task_id"], offset=call.query["offset"])
-        return timeline_of(task, lanes_of(task, call.query["language"]))
+        worded = host.get(Messages).worded(task, language := call.query["language"])
+        return timeline_of(worded, lanes_of(task, language))
 
     def video(call: ApiCall) -> Response:
         file = host.tasks.evidence(call.path["evidence_id"])
@@ -52,7 +53,8 @@ def operations(host: HostAPI) -> list[Operation]:
         span, segment = next(lanes.from_(resource, time))
         if not segment or time >= span.end:
             raise NotFoundError(f"there is no video at that time: {span.reason or 'it had ended'}")
-        return Response(still(segment.path, time - span.start), media_type="image/jpeg")
+        jpeg = still(segment.path, time - span.start, growing=not segment.evidence_id)
+        return Response(jpeg, media_type="image/jpeg")
 
     return [
         Operation(

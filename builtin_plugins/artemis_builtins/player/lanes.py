@@ -63,9 +63,7 @@ class Lanes:
             yield from self._holes(reached, start, hole)
             reached, hole = end, _("nothing was recorded")
             if isinstance(each, Gap):
-                # A reason is a fixed phrase, then perhaps its cause in a library's own words.
-                phrase, colon, cause = each.reason.partition(": ")
-                yield Span(start, end, reason=(phrase and _(phrase)) + colon + cause)
+                yield Span(start, end, reason=self._messages.sentence(each.reason, self._language))
             elif each.evidence_id and not self._intact(each):
                 yield Span(start, end, reason=_("the video file is missing or damaged"))
             else:

@@ -2,13 +2,16 @@ import base64
 import io
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import timedelta
 from queue import Queue
 
+import av
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from artemis_hookspecs import Exports
+from artemis_builtins.player.stills import still
+from artemis_hookspecs import Exports, NotFoundError
 from tests.support.browser import (
     NARROW,
     WIDE,
@@ -22,6 +25,7 @@ from tests.support.waiting import eventually
 
 ON_DESKTOP = (1, 3, 6, 7)
 NO_DECODER = "HTMLMediaElement.prototype.canPlayType = () => ''"
+NO_HEVC = "HTMLMediaElement.prototype.canPlayType = type => type.includes('hvc1') ? '' : 'maybe'"
 PICTURE = """replay => {
   const shown = [...replay.querySelectorAll(":is(video, canvas, img):not([hidden])")].at(-1);
   const ready = replay.querySelector("[data-part=screen]").ariaBusy === "false";
@@ -205,7 +209,18 @@ def test_screenshots_can_be_shown_instead(player):
     expect(player.part("screen")).to_be_hidden()
 
 
-def test_hevc_is_replayed_whether_or_not_the_browser_can_decode_it(browser, filmed):
+def shows_from_disk(player, number):
+    """A page from disk may not read its own video's pixels, so the screen is read instead."""
+    video = player.replay.locator("canvas")
+    unscaled = {"objectFit": "none", "objectPosition": "0 0"}
+    video.evaluate("(video, style) => void Object.assign(video.style, style)", unscaled)
+    player.part("markers").locator("span").nth(number - 1).click()
+    expect(player.page.locator(f"#step-{number}")).to_have_attribute("aria-current", "step")
+    expect(player.part("screen")).to_have_attribute("aria-busy", "false")
+    eventually(lambda: number_in(Image.open(io.BytesIO(video.screenshot()))) == number, timeout=20)
+
+
+def test_hevc_is_replayed_whether_or_not_the_browser_can_decode_it(browser, filmed, tmp_path):
     studio = filmed.studio
 
     def play(take):
@@ -220,6 +235,32 @@ def test_hevc_is_replayed_whether_or_not_the_browser_can_decode_it(browser, film
             player.choose(number)
             player.shows(number)
         expect(player.part("caption")).to_contain_text("H.265")
+
+    filmed.host.get(Exports).task(task.id, "html", to=tmp_path / "report")
+    with visiting(browser, "file://") as context:
+        context.add_init_script(NO_HEVC)
+        (page := context.new_page()).goto((tmp_path / "report" / "index.html").as_uri())
+        for number in (2, 1, 3):
+            shows_from_disk(Player(page), number)
+    (copy,) = (tmp_path / "report").rglob("*h264-copy*")
+    assert frame_times(copy) == frame_times(task.segments[0].path)
+
+
+def frame_times(path):
+    with av.open(path) as video:
+        return [(frame.time, frame.duration * frame.time_base) for frame in video.decode(video=0)]
+
+
+def test_a_video_that_is_cut_short_gives_no_earlier_frame_for_a_later_time(filmed, tmp_path):
+    segment = filmed.task.segments[0]
+    last = (segment.ended_at - segment.started_at) // timedelta(milliseconds=1) - 1
+    with av.open(segment.path) as video:
+        end = max(packet.pos or 0 for packet in video.demux())
+    (cut := tmp_path / "cut.mp4").write_bytes(segment.path.read_bytes()[:end])
+
+    assert still(segment.path, last, growing=False)
+    with pytest.raises(NotFoundError):
+        still(cut, last, growing=False)
 
 
 def test_a_running_task_is_shown_live_and_can_be_looked_back_at(browser, filmed):
@@ -289,18 +330,8 @@ def test_an_exported_report_plays_from_disk_without_a_request(browser, filmed, t
         page = context.new_page()
         page.goto((tmp_path / "report" / "index.html").as_uri())
         player = Player(page)
-        # A page from disk may not read its own video's pixels, so the screen is read instead.
-        video = player.replay.locator("canvas")
-        unscaled = {"objectFit": "none", "objectPosition": "0 0"}
-        video.evaluate("(video, style) => void Object.assign(video.style, style)", unscaled)
         for number in (5, 3):
-            player.part("markers").locator("span").nth(number - 1).click()
-            expect(page.locator(f"#step-{number}")).to_have_attribute("aria-current", "step")
-            expect(player.part("screen")).to_have_attribute("aria-busy", "false")
-            eventually(
-                lambda n=number: number_in(Image.open(io.BytesIO(video.screenshot()))) == n,
-                timeout=20,
-            )
+            shows_from_disk(player, number)
         page.locator("#step-4 h3 a").click()
         expect(player.part("gap")).to_have_text("无录像：此步骤未使用被录制的来源")
         expect(player.part("gap")).to_be_visible()

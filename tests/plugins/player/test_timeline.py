@@ -114,7 +114,7 @@ def test_every_moment_is_video_or_has_a_reason_in_the_readers_language(studio):
     assert [span["reason"] for span in spans] == [
         "首次使用此来源时才开始录制",
         "",
-        "磁盘空间不足: No space left",
+        "磁盘空间不足：No space left",
         "这段时间没有录制",
         "录像文件丢失或已损坏",
     ]

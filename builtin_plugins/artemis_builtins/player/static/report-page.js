@@ -3,10 +3,14 @@
 {
   const player = document.getElementById("player");
   const replay = player.querySelector("video-replay");
-  const { timeline, files } = JSON.parse(document.getElementById("replay-data").textContent);
+  const data = JSON.parse(document.getElementById("replay-data").textContent);
+  const { timeline, files, copies } = data;
   const showCurrentStep = () => replay.showStep(Number(player.dataset.step), player.dataset.moment);
 
-  replay.addresses = { video: (file) => files[file] };
+  for (const { video } of timeline.lanes.flatMap((lane) => lane.spans)) {
+    if (copies[video?.file]) video.codec = "h264";
+  }
+  replay.addresses = { video: (file) => copies[file] ?? files[file] };
   replay.load(timeline);
   showCurrentStep();
   player.addEventListener("step", showCurrentStep);
