@@ -13,6 +13,7 @@ const strip = document.getElementById("strip");
 const moments = document.getElementById("moments");
 const fullSize = document.getElementById("full-size");
 const follow = document.getElementById("follow");
+const taskPicture = document.getElementById("task-picture");
 const wanted = Number(document.getElementById("task").dataset.step ?? 0);
 
 let current = 0;
@@ -24,6 +25,9 @@ function content(step) {
   const copy = (figure ?? step.querySelector(".step-record")).cloneNode(true);
   copy.querySelector("figcaption")?.remove();
   for (const fold of copy.querySelectorAll("details:not([data-receipt])")) fold.open = true;
+  // Other runners attach their one picture to the test, when it fails or ends.
+  const ends = step === steps.querySelector("[data-status=failed]") || current === stepCount();
+  if (taskPicture && ends && !figure) return [taskPicture.content.cloneNode(true), copy];
   const error = figure && step.querySelector(".step-error");
   return error ? [copy, error.cloneNode(true)] : [copy];
 }
