@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from artemis_builtins.script.endings import Ended
 from artemis_builtins.script.observation import Control, Observation
+from artemis_builtins.script.replies import observed
 from artemis_builtins.script.selectors import as_yaml, quoted, selector_for
 from artemis_hookspecs import (
     Case,
@@ -69,6 +71,10 @@ def _last_observation(task: TaskRecord, number: int | None) -> Observation:
     for step in reversed(task.steps[:number]):
         for call in reversed(step.calls):
             if call.outcome == "completed" and {"window", "controls"} <= set(call.data):
+                try:
+                    observed(call, call.data)
+                except Ended as ending:
+                    raise InputError(ending.reason) from None
                 return Observation(call)
     raise InputError(
         f"task {task.id} observed no window{f' up to step {number}' if number else ''}"

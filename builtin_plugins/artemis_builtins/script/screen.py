@@ -8,6 +8,7 @@ from typing import Any
 
 from artemis_builtins.script.endings import Ended, Misfit, error_code, incomplete
 from artemis_builtins.script.observation import Observation
+from artemis_builtins.script.replies import checked
 from artemis_builtins.script.selectors import Unmet, quoted
 from artemis_builtins.script.steps import describe
 from artemis_hookspecs import Call, Run
@@ -139,7 +140,7 @@ class Screen:
         _completed(self._call("save_screenshot", {**_address(seen.window), "filename": filename}))
 
     def _call(self, tool: str, arguments: Arguments) -> Call:
-        return self._run.call(self._package, tool, arguments)
+        return checked(self._run.call(self._package, tool, arguments), self._run.reveal)
 
     def _find_windows(self, wanted: Arguments) -> list[Arguments]:
         return list(_completed(self._call("find_windows", wanted)).data["windows"])

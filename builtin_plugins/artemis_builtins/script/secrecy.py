@@ -27,6 +27,7 @@ def judge(
             reason = UNSAID
         except Unmet as masked:
             reason = masked.reason
-        except KeyError:  # The secret is one of the observation's own words.
+        except (KeyError, TypeError, ValueError):
+            # The secret is one of the observation's own words or numbers.
             reason = UNSAID
         raise Unmet(reason, certain=unmet.certain) from None
