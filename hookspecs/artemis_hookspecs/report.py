@@ -1,15 +1,16 @@
 """The report document: what all formats say about a task or a batch."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from gettext import NullTranslations
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol
 
 from attrs import field, frozen
 
 from artemis_hookspecs.blocks import FileRef, Image, Label, Missing, Section, Tone
-from artemis_hookspecs.records import Batch, Call, Evidence, Source, Task, TaskRecord
+from artemis_hookspecs.records import Batch, Call, Evidence, Source, Step, Task, TaskRecord
 
 __all__ = [
     "STANDINGS",
@@ -23,6 +24,7 @@ __all__ = [
     "VideoTime",
     "is_visual",
     "shown_arguments",
+    "time_paused",
 ]
 
 STANDINGS: Mapping[str, Tone] = {
@@ -56,6 +58,17 @@ def shown_arguments(call: Call) -> Mapping[str, Any]:
     if not is_visual(call):
         return call.arguments
     return {name: value for name, value in call.arguments.items() if name not in _HANDLES}
+
+
+def time_paused(task: TaskRecord, step: Step) -> timedelta:
+    """How much of an ended step its task spent paused. That is no part of the step's duration."""
+    start, end, paused = step.started_at, step.ended_at, timedelta()
+    if end and any(event.kind == "task.paused" for event in task.events):
+        turns = [it for it in task.events if it.kind in ("task.paused", "task.running")]
+        for (kind, since), (_, until) in pairwise([*((it.kind, it.at) for it in turns), ("", end)]):
+            if kind == "task.paused":
+                paused += max(min(until, end) - max(since, start), timedelta())
+    return paused
 
 
 @frozen

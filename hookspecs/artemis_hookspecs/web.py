@@ -4,9 +4,9 @@ import hmac
 from base64 import b64decode
 from collections.abc import Awaitable, Callable, Mapping, MutableMapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol, get_args
 
-from attrs import field, frozen
+from attrs import field, frozen, validators
 
 from artemis_hookspecs.errors import ConflictError, InputError, Problem
 from artemis_hookspecs.records import Task, TaskRecord
@@ -57,10 +57,22 @@ _RANKS = ("viewer", "reviewer", "operator", "administrator")
 
 @frozen
 class Caller:
-    """Who sent a request."""
+    """Who sent a request. It can stand as Starlette's `request.user`."""
 
     name: str
-    role: CallerRole
+    role: CallerRole = field(validator=validators.in_(get_args(CallerRole)))
+
+    @property
+    def is_authenticated(self) -> bool:
+        return True
+
+    @property
+    def display_name(self) -> str:
+        return self.name
+
+    @property
+    def identity(self) -> str:
+        return self.name
 
     def may(self, needed: Audience) -> bool:
         if needed in _RANKS and self.role in _RANKS:

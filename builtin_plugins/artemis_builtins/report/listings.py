@@ -33,6 +33,7 @@ from artemis_hookspecs import (
     TaskReport,
     Text,
     VideoTime,
+    time_paused,
 )
 
 Rows = Iterator[Sequence[Cell]]
@@ -128,7 +129,7 @@ class Listings:
         for step in words.record(chapter.record).steps:
             about = step.number, text(step.name), words.label("step", step.status)
             if not step.calls:
-                took = _seconds(step.started_at, step.ended_at)
+                took = _seconds(step.started_at + time_paused(chapter.record, step), step.ended_at)
                 yield [*about, *[None] * 4, text(step.error), step.started_at, took, *[None] * 5]
             for call in step.calls:
                 last = call is step.calls[-1]

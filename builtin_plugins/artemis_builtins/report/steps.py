@@ -1,6 +1,7 @@
 """The timeline of one task."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import timedelta
 from itertools import groupby
 
 from artemis_builtins.report.calls import (
@@ -22,9 +23,11 @@ from artemis_hookspecs import (
     Missing,
     Step,
     Table,
+    TaskRecord,
     Text,
     Tone,
     is_visual,
+    time_paused,
 )
 
 # No step is `good`: that it ran says nothing about the case.
@@ -36,13 +39,14 @@ class StepBlocks:
         self._evidence = evidence
         self._words = words
 
-    def all(self, steps: Sequence[Step]) -> Iterator[Block]:
+    def all(self, task: TaskRecord) -> Iterator[Block]:
+        steps = task.steps
         if any(not call.is_attachment for step in steps for call in step.calls):
             for step in steps:
-                yield from self._in_full(step)
+                yield from self._in_full(step, time_paused(task, step))
             return
         # Another runner's steps have no calls to show, so most need no more than a row.
-        yield self._overview(steps)
+        yield self._overview(task)
         for step in steps:
             if step.calls or step.error:
                 yield self._heading(step)
@@ -50,7 +54,7 @@ class StepBlocks:
                     yield Text(step.error, "code")
                 yield from self._attachments(step)
 
-    def _overview(self, steps: Sequence[Step]) -> Table:
+    def _overview(self, task: TaskRecord) -> Table:
         label, _ = self._words.label, self._words.gettext
         done = label("step", "done")
         rows: list[Sequence[str | Label]] = [
@@ -60,9 +64,9 @@ class StepBlocks:
                 done
                 if step.status == "done"
                 else Label(label("step", step.status), _STEP_TONES.get(step.status, "muted")),
-                duration(step.started_at, step.ended_at),
+                duration(step.started_at + time_paused(task, step), step.ended_at),
             )
-            for step in steps
+            for step in task.steps
         ]
         return Table((_("Step"), _("Name"), _("Result"), _("Duration")), rows, (8, 62, 17, 13))
 
@@ -78,7 +82,7 @@ class StepBlocks:
             for file in call.evidence:
                 yield from self._evidence.blocks(file, excerpt=True)
 
-    def _in_full(self, step: Step) -> Iterator[Block]:
+    def _in_full(self, step: Step, paused: timedelta) -> Iterator[Block]:
         words, _ = self._words, self._words.gettext
         tone, calls = (
             _STEP_TONES.get(step.status),
@@ -86,8 +90,11 @@ class StepBlocks:
         )
         yield self._heading(step)
         state = words.label("step", step.status)
-        took = step.ended_at and duration(step.started_at, step.ended_at)
-        overview = joined(words.source(step.source), state, took)
+        took = step.ended_at and duration(step.started_at + paused, step.ended_at)
+        pause = paused and _("paused for {time}").format(
+            time=duration(step.started_at, step.started_at + paused)
+        )
+        overview = joined(words.source(step.source), state, took, pause)
         yield Text(lines(overview, step.error), tone=tone or "muted")
         if calls:
             yield Table(

@@ -183,7 +183,7 @@ class TaskSections:
     def _steps(self) -> Iterator[Block]:
         task, _ = self._task, self._words.gettext
         if task.steps:
-            yield from StepBlocks(self._evidence, self._words).all(task.steps)
+            yield from StepBlocks(self._evidence, self._words).all(task)
         elif not task.started_at:
             yield Missing(_("It has not run."))
         elif task.mode in HOST_MODES:

@@ -1,5 +1,6 @@
 """The console and the HTTP API."""
 
+import os
 from argparse import ArgumentParser
 from collections.abc import Callable
 from contextlib import suppress
@@ -99,8 +100,18 @@ def _serve(invocation: Invocation) -> None:
 
 def _announcer(invocation: Invocation) -> Callable[[str], None]:
     def announce(link: str) -> None:
+        advice = "Open this link to sign in. Press Ctrl+C to stop the console."
+        if _prints_to_the_journal():
+            link = link.partition("?")[0]
+            advice = "Sign in with ARTEMIS_TOKEN or a named token; none is written to the journal."
         invocation.show({"url": link}, link)
         if getattr(invocation.args, "log", "") != "json":
-            invocation.note("Open this link to sign in. Press Ctrl+C to stop the console.")
+            invocation.note(advice)
 
     return announce
+
+
+def _prints_to_the_journal() -> bool:
+    # A desktop's terminals inherit the variable, so systemd says to compare it with the stream.
+    named = os.environ.get("JOURNAL_STREAM")
+    return named is not None and named == "{0.st_dev}:{0.st_ino}".format(os.fstat(1))

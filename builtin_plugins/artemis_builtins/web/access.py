@@ -22,7 +22,7 @@ from artemis_builtins.web.addresses import own_path, prefix
 from artemis_builtins.web.attempts import Attempts
 from artemis_builtins.web.callers import CurrentCaller
 from artemis_builtins.web.roles import CALLER
-from artemis_hookspecs import Caller, Callers, HostAPI, Proofs, Tokens, UnavailableError
+from artemis_hookspecs import N_, Caller, Callers, HostAPI, Proofs, Tokens, UnavailableError
 
 log = logging.getLogger("artemis_host.web")
 
@@ -71,7 +71,7 @@ class Gate:
         if self._own is None:
             user = scope.get("user")
             if not getattr(user, "is_authenticated", True):
-                raise HTTPException(401, "Sign in to the application that holds this console.")
+                raise HTTPException(401, N_("Sign in to the application that holds this console."))
             scope[CALLER] = _owner(request)
             return self._app
         if typed := await _typed_token(request, receive):

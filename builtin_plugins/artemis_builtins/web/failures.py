@@ -37,7 +37,10 @@ def failure_handler(templates: Templates) -> Callable[[Request, Exception], Resp
             message = templates.sentence(message, request.headers.get("x-artemis-language", "en"))
             return JSONResponse({"detail": {"code": code, "message": message}}, status, headers)
         template = TEMPLATES / ("sign_in.html" if status in (401, 429) else "failure.html")
-        html = templates.page(request).render(template, status=status, message=message)
+        # Where an application does the signing in, no token is asked for, and none would work.
+        by_token = status == 429 or "www-authenticate" in (headers or ())
+        page = templates.page(request)
+        html = page.render(template, status=status, message=message, by_token=by_token)
         return HTMLResponse(html, status, headers)
 
     return respond

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from artemis_hookspecs import Call, Step, Task, shown_arguments
+from artemis_hookspecs import Call, Step, Task, shown_arguments, time_paused
 
 _TONES: Mapping[str | None, str] = {
     "passed": "good",
@@ -45,10 +45,14 @@ def outcome(call: Call) -> str | None:
     return "verified" if call.outcome == "completed" and call.verified else call.outcome
 
 
-def duration(record: Task | Step | Call) -> str:
+def duration(record: Task | Step | Call, paused: timedelta = timedelta()) -> str:
     if record.started_at is None:
         return ""
-    seconds = ((record.ended_at or datetime.now(UTC)) - record.started_at).total_seconds()
+    return span((record.ended_at or datetime.now(UTC)) - record.started_at - paused)
+
+
+def span(time: timedelta) -> str:
+    seconds = time.total_seconds()
     if seconds < 1:
         return f"{max(0, seconds) * 1000:.0f} ms"
     if seconds < 60:
@@ -92,6 +96,8 @@ FILTERS: Mapping[str, Callable[..., Any]] = {
     "in_count_order": in_count_order,
     "outcome": outcome,
     "duration": duration,
+    "span": span,
+    "time_paused": time_paused,
     "as_json": as_json,
     "brief_arguments": brief_arguments,
     "sub_actions": sub_actions,

@@ -1,6 +1,6 @@
 """The document from title to last page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
 from typing import BinaryIO
 
@@ -40,25 +40,29 @@ def write_document(report: Report, file: BinaryIO) -> None:
             body.write(piece.encode())
         body.seek(0)
         blocks.chapter = None
+        overview, *lists = report.summary
+        listed = [
+            _Entry(number, one_line(it.title, 80), f"list_{number}", None)
+            for number, it in enumerate(lists, len(chapters.entries) + 1)
+        ]
         package.finish(
             [
                 xml.start(),
                 xml.paragraph(_("Test report"), "Subtitle"),
                 xml.paragraph(report.title, "Title"),
-                "".join(_summary(report.summary, blocks)),
-                xml.contents(_("Contents"), chapters.entries),
+                "".join(_front(overview, None, blocks)),
+                xml.contents(_("Contents"), [*listed, *chapters.entries]),
+                *("".join(_front(*pair, blocks)) for pair in zip(lists, listed, strict=True)),
                 body,
                 xml.end(footer),
             ]
         )
 
 
-def _summary(sections: Sequence[Section], blocks: BlockWriter) -> Iterator[str]:
-    for section in sections:
-        yield blocks.xml.paragraph(section.title, "FrontHeading")
-        yield from blocks.draw(
-            section.blocks, "Headline" if section.id == "summary" else "Heading3"
-        )
+def _front(section: Section, entry: _Entry | None, blocks: BlockWriter) -> Iterator[str]:
+    """The overview, or with an entry in the contents, one of the lists that follow them."""
+    yield blocks.xml.front_heading(section.title, entry)
+    yield from blocks.draw(section.blocks, "Heading3" if entry else "Headline")
 
 
 class _Chapters:
@@ -82,6 +86,7 @@ class _Chapters:
                 yield from blocks.draw(section.blocks, "Heading3" if report.batch else "Heading2")
 
     def _open(self, title: str, bookmark: str, standing: Label | None) -> str:
-        entry = _Entry(len(self.entries) + 1, one_line(title, 80), bookmark, standing)
+        number = len(self.entries) + 1
+        entry = _Entry(number, f"{number}. {one_line(title, 80)}", bookmark, standing)
         self.entries.append(entry)
         return str(self._blocks.xml.chapter(entry, title))

@@ -15,6 +15,7 @@ from tests.support.browser import TOKEN, api_client
 from tests.support.console import refusal
 from tests.support.packages import plugin
 from tests.support.staged_runs import picture
+from tests.support.waiting import eventually
 
 CHANGE = {"url": "/api/settings/language", "json": {"value": "zh"}}
 
@@ -154,3 +155,11 @@ def test_serve_listens_on_loopback_and_prints_a_link_that_signs_in(artemis, toke
 def test_serve_says_what_to_do_about_a_port_in_use(artemis):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in artemis("serve", "--port", taken.getsockname()[1], exit=2).stderr
+
+
+def test_serve_writes_no_token_to_the_journal(artemis, tmp_path):
+    with (journal := tmp_path / "journal").open("w") as stream:
+        named = {"JOURNAL_STREAM": f"{journal.stat().st_dev}:{journal.stat().st_ino}"}
+        artemis.start("serve", "--port", 0, env=named, stdout=stream)
+    eventually(journal.read_text, "the address is printed")
+    assert urlsplit(journal.read_text().strip())[2:4] == ("/", "")

@@ -13,10 +13,12 @@ from starlette.authentication import AuthCredentials, AuthenticationBackend, Sim
 from starlette.middleware import Middleware
 from starlette.middleware.authentication import AuthenticationMiddleware
 from starlette.routing import Mount
+from starlette.testclient import TestClient
 
 from artemis_hookspecs import (
     BeforeAfter,
     Block,
+    Caller,
     Chart,
     Facts,
     FileRef,
@@ -129,3 +131,23 @@ def test_the_console_works_under_a_prefix(browser, stage, host, api, token):
         foreign = context.request.get("api/tasks", headers={"origin": "http://elsewhere.invalid"})
         assert foreign.status == 403
     assert stored_review(api, task)["values"]["execution_accuracy"] == "通过"
+
+
+class Nobody(AuthenticationBackend):
+    async def authenticate(self, _connection):
+        return None
+
+
+def test_where_an_application_signs_people_in_no_token_is_asked_for(host):
+    gated = AuthenticationMiddleware(host.get(WebApp).asgi(None), Nobody())
+    reply = TestClient(gated).get("/")
+    assert reply.status_code == 401
+    assert "Sign in to the application" in reply.text
+    assert 'name="token"' not in reply.text
+
+
+def test_a_caller_can_be_the_applications_user_and_needs_a_known_role():
+    user = Caller("qa", "viewer")
+    assert (user.is_authenticated, user.display_name, user.identity) == (True, "qa", "qa")
+    with pytest.raises(ValueError, match="administrator"):
+        Caller("qa", "admin")

@@ -6,8 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 from artemis_hookspecs import CallError, Facts, Receipt, Section
+from tests.support.browser import api_client, serving, signed_in, visiting
 from tests.support.console import CONSOLE, running
 from tests.support.staged_runs import contributing, picture
+from tests.support.waiting import eventually
 
 COUNTING = contributing(
     lambda task: [Section("n", "Tally", [Facts({"Calls": str(len(task.calls))})])]
@@ -187,3 +189,34 @@ def test_a_picture_kept_as_a_file_is_not_the_steps_after(stage, api, kind, shown
 
     drawn = api.get(f"/tasks/{stage.run(play).id}").text
     assert ("a.png" in drawn, 'class="shots"' in drawn) == (True, shown)
+
+
+def test_time_spent_paused_is_shown_apart_from_the_steps_duration(stage, api):
+    tasks, seen = stage.host.tasks, []
+
+    def play(run):
+        with run.step("Held"):
+            tasks.pause(run.task_id)
+            run.wait(0.01)
+        seen.append(True)
+
+    with running(stage) as (task, do):
+        do(play)
+        eventually(lambda: tasks.summary(task.id).status == "paused")
+        tasks.resume(task.id)
+        eventually(lambda: seen)
+    assert "paused for " in api.get(f"/tasks/{task.id}").text
+
+
+def test_a_plugins_section_is_drawn_again_when_the_review_is_saved(open_host, stage, browser):
+    tally = ["before"]
+    extra = contributing(lambda _task: [Section("n", "Tally", [Facts({"Is": tally[0]})])])
+    (host := open_host(only=CONSOLE, plugins=[extra])).packages.enable("task-review")
+    task = stage.run(stage.ending("failed"))
+    with serving(api_client(host).app) as address, visiting(browser, address) as context:
+        page = signed_in(context, f"/tasks/{task.id}")
+        expect(page.locator("#sections")).to_contain_text("before")
+        page.wait_for_load_state()
+        tally[0] = "after"
+        page.keyboard.type("1")
+        expect(page.locator("#sections")).to_contain_text("after")

@@ -101,7 +101,9 @@ def operations(host: HostAPI) -> list[Operation]:
             "Start a task from a prompt",
             start_prompt,
             Task,
-            body=record({"prompt": text(100_000, 1)}, {"case_id": text(200), **_OPTIONS}),
+            body=record(
+                {"prompt": {"type": "string", "minLength": 1}}, {"case_id": text(200), **_OPTIONS}
+            ),
             status=201,
             role="operator",
         ),

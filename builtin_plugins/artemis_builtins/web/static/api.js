@@ -37,6 +37,7 @@ export async function request(url, options = {}) {
   const response = await fetch(url, { ...options, headers }).catch(() => {
     throw unreachable();
   });
+  if (response.ok && options.method === "PUT") dispatchEvent(new Event("saved"));
   if (response.ok) return response;
   const { detail } = await response.json().catch(() => ({}));
   const message =

@@ -25,11 +25,19 @@ async function goToNextFailure() {
 }
 nextFailure.addEventListener("click", () => goToNextFailure().catch(notifyError));
 
-async function loadFindings(source) {
-  const page = await fetchPage(source);
+let latestLoad = 0;
+async function loadFindings() {
+  const load = ++latestLoad;
+  const page = await fetchPage(task.dataset.findings);
+  if (load !== latestLoad) return;
   for (const id of ["checks", "sections"]) {
-    document.getElementById(id).replaceWith(page.getElementById(id));
+    const [shown, fresh] = [document.getElementById(id), page.getElementById(id)];
+    // What has not changed keeps its selection and its open parts.
+    if (shown.textContent !== fresh.textContent) shown.replaceWith(fresh);
   }
 }
-const { source } = document.getElementById("checks").dataset;
-if (source) addEventListener("load", () => loadFindings(source).catch(notifyError));
+if (document.getElementById("checks").ariaBusy) {
+  addEventListener("load", () => loadFindings().catch(notifyError));
+}
+// A plugin's section may be worked out from the review. If this fails, it is only stale.
+addEventListener("saved", () => loadFindings().catch(() => {}));
