@@ -12,10 +12,31 @@ from attrs import frozen
 from artemis_hookspecs.errors import InputError
 from artemis_hookspecs.manifest import Manifest, Package, Pin
 
-__all__ = ["Grant", "PackageSource", "Packages", "grant_lines", "grants", "refuse_private_files"]
+__all__ = [
+    "Grant",
+    "PackageFault",
+    "PackageSource",
+    "Packages",
+    "grant_lines",
+    "grants",
+    "refuse_private_files",
+]
 
 PackageSource = str | Path | IO[bytes]
 """The path of a folder or ZIP, or an open ZIP."""
+
+
+@frozen
+class PackageFault:
+    """Why a package is not listed. `id` is empty if not even that can be read."""
+
+    id: str
+    problem: str
+    remedy: str
+    enabled: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.problem}. {self.remedy}"
 
 
 @frozen
@@ -160,6 +181,8 @@ class Packages(Protocol):
     ) -> Package:
         """Store a folder or ZIP. It stays disabled, and a version is never overwritten.
 
+        Installing the same files again mends the stored copy.
+
         If it has another `digest` or `manifest` than those given, nothing is stored and
         `CodedConflict` is raised with the code `other_content`.
         """
@@ -181,9 +204,14 @@ class Packages(Protocol):
         """
 
     def list(self) -> Sequence[Package]:
-        """Every installed or bundled version."""
+        """Every installed or bundled version that can be read."""
+
+    def faults(self) -> Sequence[PackageFault]:
+        """The packages that `list` leaves out: damaged ones, and enabled ones that have gone."""
 
     def enabled(self) -> Sequence[Package]: ...
+
+    def enabled_version(self, package_id: str) -> Package | None: ...
 
     def versions(self, package_id: str) -> Sequence[Package]:
         """One package's versions, oldest first. Raises `NotFoundError` if there is none."""

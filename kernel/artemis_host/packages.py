@@ -1,11 +1,12 @@
 """Installs, enables and pins packages. A stored package is named by its content and immutable."""
 
+import filecmp
 import json
 import shutil
+import stat
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -19,13 +20,13 @@ from artemis_hookspecs import (
     Manifest,
     NotFoundError,
     Package,
+    PackageFault,
     PackageSource,
     Pin,
-    PluginError,
     StoreError,
-    hooks,
 )
 from artemis_host import package_files
+from artemis_host.package_listing import PackageListing
 from artemis_host.plugins import Plugins
 from artemis_host.secrets import SecretFile
 from artemis_host.spelling import suggest
@@ -38,11 +39,11 @@ if TYPE_CHECKING:
 
 class PackageStore:
     def __init__(self, host: HostAPI, store: Store, plugins: Plugins) -> None:
-        self._store, self._plugins, self._vetting = store, plugins, Vetting(host, plugins)
+        self._store, self._vetting = store, Vetting(host, plugins)
         self._folder = store.home / "packages"
         self.secrets = SecretFile(store)
         self._manifests: dict[str, Manifest] = {}
-        self._listed: tuple[object, Sequence[Package]] = None, ()
+        self._listing = PackageListing(store, plugins, self._vetting, self.pinned)
         self._sweep()
 
     @property
@@ -80,20 +81,21 @@ class PackageStore:
             check_platform(manifest, _name(path))
             self.list()  # Asks plugins for their bundled packages ahead of the transaction.
             with self._store.write() as db:
-                for other in self.list():
-                    if other.pin == pin:
-                        return other
-                    if _same_version(other, manifest) and (other.enabled or not other.bundled):
-                        raise CodedConflict(
-                            "version_exists",
-                            f"{pin.id} {pin.version} is already installed with other content. A "
-                            "version is never overwritten: give this one a new version number.",
-                        )
-                self._move_in(package.path, pin)
-                db.execute(
-                    "insert into packages values (?, ?, ?)", (pin.id, pin.version, pin.digest)
-                )
-        return self.pinned(pin)
+                stored = {Pin(*row) for row in db.execute("select * from packages")}
+                if pin not in stored:
+                    bundled = [each for each in self.list() if each.bundled]
+                    for each in bundled:
+                        if each.pin == pin:
+                            return each
+                    _check_unclaimed(
+                        pin, [*stored, *(each.pin for each in bundled if each.enabled)]
+                    )
+                    db.execute(
+                        "insert into packages values (?, ?, ?)", (pin.id, pin.version, pin.digest)
+                    )
+                with self._store.explaining():
+                    self._move_in(package.path, pin)
+        return next((each for each in self.enabled() if each.pin == pin), None) or self.pinned(pin)
 
     @contextmanager
     def _staged(self, source: PackageSource, durable: bool) -> Iterator[Path]:
@@ -123,7 +125,9 @@ class PackageStore:
                 self.remove_unused()
 
     def _move_in(self, staged: Path, pin: Pin) -> None:
-        if not self.place(pin).exists():
+        if self.place(pin).exists():
+            _mend(self.place(pin), staged)
+        else:
             staged.rename(self.place(pin))
 
     def place(self, pin: Pin) -> Path:
@@ -144,7 +148,10 @@ class PackageStore:
         place = self.place(pin)
         if pin.digest not in self._manifests:
             with located(place / "plugin.json"):
-                self._manifests[pin.digest] = self._vetting.parse_folder(place)
+                manifest = self._vetting.parse_folder(place)
+                if (manifest.id, manifest.version) != (pin.id, pin.version):
+                    raise InputError("its id or version was changed after it was installed")
+            self._manifests[pin.digest] = manifest
         return Package(self._manifests[pin.digest], pin.digest, place)
 
     def find(self, pin: Pin) -> Package:
@@ -155,76 +162,28 @@ class PackageStore:
             return self.pinned(pin)
         raise NotFoundError(f"this home does not hold {pin.id} {pin.version} with that digest")
 
-    @cached_property
-    def _bundled(self) -> Sequence[Package]:
-        found: dict[str, tuple[str, Package]] = {}
-        for offer in self._plugins.collect(hooks.artemis_packages):
-            try:
-                with located(offer.value / "plugin.json"):
-                    manifest = self._vetting.parse_folder(offer.value)
-            except InputError as error:
-                raise PluginError(offer.plugin, str(error)) from error
-            if manifest.id in found:
-                other = found[manifest.id][0]
-                raise PluginError(offer.plugin, f"plugin '{other}' also bundles '{manifest.id}'")
-            digest = package_files.digest(offer.value)
-            found[manifest.id] = offer.plugin, Package(manifest, digest, offer.value, bundled=True)
-        return [package for _, package in found.values()]
-
     def list(self) -> Sequence[Package]:
-        with self._store.read() as db:
-            pins = {Pin(*row) for row in db.execute("select * from packages")}
-            grants = {(*row,) for row in db.execute("select * from enabled_packages")}
-        state, packages = self._listed
-        if state != (pins, grants):
-            packages = self._listing(installed := [*self._installed(pins)], grants)
-            self._listed = ({each.pin for each in installed}, grants), packages
-        return [*packages]
+        return [*self._listing.read().packages]
 
-    def _installed(self, pins: Iterable[Pin]) -> Iterator[Package]:
-        for pin in pins:
-            try:
-                yield self.pinned(pin)
-            except InputError as error:
-                # Another process may have uninstalled it since the rows were read.
-                if self._store.value("select count(*) from packages where digest = ?", pin.digest):
-                    removal = f"artemis plugin uninstall {pin.id} --version {pin.version}"
-                    raise InputError(f"{error}\nRun `{removal}`, and install it again") from None
-
-    def _listing(
-        self, installed: Sequence[Package], grants: set[tuple[str, str, bool]]
-    ) -> Sequence[Package]:
-        from packaging.version import Version
-
-        def is_enabled(package: Package) -> bool:
-            # A bundled package follows its extension, which the user upgrades with pip.
-            return any(
-                (granted, bundled) == (package.id, package.bundled)
-                and (bundled or version == package.manifest.version)
-                for granted, version, bundled in grants
-            )
-
-        offered = [
-            package
-            for package in self._bundled
-            if is_enabled(package)
-            or not any(_same_version(other, package.manifest) for other in installed)
-        ]
-        return sorted(
-            (evolve(package, enabled=is_enabled(package)) for package in (*installed, *offered)),
-            key=lambda package: (package.id, Version(package.manifest.version)),
-        )
+    def faults(self) -> Sequence[PackageFault]:
+        return [*self._listing.read().faults]
 
     def enabled(self) -> Sequence[Package]:
         if not self._store.value("select count(*) from enabled_packages"):
             return []
         return [package for package in self.list() if package.enabled]
 
+    def enabled_version(self, package_id: str) -> Package | None:
+        return next((each for each in self.enabled() if each.id == package_id), None)
+
     def versions(self, package_id: str) -> Sequence[Package]:
         """Oldest first."""
         packages = self.list()
         if found := [package for package in packages if package.id == package_id]:
             return found
+        for fault in self.faults():
+            if fault.id == package_id:
+                raise NotFoundError(str(fault))
         hint = suggest(package_id, (package.id for package in packages))
         raise NotFoundError(
             f"no package '{package_id}' is installed{hint}; install it with "
@@ -256,7 +215,8 @@ class PackageStore:
         return evolve(package, enabled=True)
 
     def disable(self, package_id: str) -> None:
-        self.versions(package_id)
+        if package_id not in (fault.id for fault in self.faults()):
+            self.versions(package_id)
         with self._store.write() as db:
             db.execute("delete from enabled_packages where id = ?", (package_id,))
 
@@ -265,7 +225,9 @@ class PackageStore:
         # A package whose files were damaged cannot be listed, but must be removable.
         if not self._store.value(f"select count(*) from packages where {chosen}", *values):
             self.version(package_id, version)
-        bundled = [each for each in self._bundled if version and each.id == package_id]
+        bundled = [
+            each for each in self._listing.bundled.packages if version and each.id == package_id
+        ]
         with self._store.write() as db:
             rows = db.execute(f"select version from packages where {chosen} order by rowid", values)
             removed = [each for (each,) in rows]
@@ -323,9 +285,27 @@ def _name(source: PackageSource) -> Path:
     return Path(source if isinstance(source, str | Path) else "the ZIP")
 
 
-def _same_version(package: Package, manifest: Manifest) -> bool:
+def _check_unclaimed(pin: Pin, taken: Sequence[Pin]) -> None:
     from packaging.version import Version
 
-    return package.id == manifest.id and Version(package.manifest.version) == Version(
-        manifest.version
-    )
+    if any(each.id == pin.id and Version(each.version) == Version(pin.version) for each in taken):
+        raise CodedConflict(
+            "version_exists",
+            f"{pin.id} {pin.version} is already installed with other content. A "
+            "version is never overwritten: give this one a new version number.",
+        )
+
+
+def _mend(stored: Path, staged: Path) -> None:
+    """Restore lost or changed files from a copy of the same digest.
+
+    A digest ignores the executable bit, which Windows lacks. So a file gains it here, and a copy
+    that came through Windows does not take it away.
+    """
+    for file in [each for each in staged.rglob("*") if each.is_file()]:
+        kept = stored / file.relative_to(staged)
+        if not (kept.is_file() and filecmp.cmp(file, kept, shallow=False)):
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            file.replace(kept)
+        elif file.stat().st_mode & stat.S_IXUSR:
+            shutil.copymode(file, kept)

@@ -36,11 +36,13 @@ class Vetting:
         return StrictReader()
 
     def parse_content(self, content: bytes) -> Manifest:
-        from artemis_host.manifest import identity, parse
+        from artemis_host.manifest import parse
 
-        if found := list(identity(manifest := parse(content, self.reader))):
-            raise InputError(found)
-        return manifest
+        return _identified(parse(content, self.reader))
+
+    def identify(self, folder: Path) -> Manifest:
+        """A folder's manifest, held only to the rules that naming and ordering it need."""
+        return _identified(self.parse_folder(folder))
 
     def parse_folder(self, folder: Path) -> Manifest:
         from artemis_host.manifest import MAX_BYTES, parse
@@ -71,6 +73,14 @@ class Vetting:
                 for each in objections
             )
         return manifest
+
+
+def _identified(manifest: Manifest) -> Manifest:
+    from artemis_host.manifest import identity
+
+    if found := list(identity(manifest)):
+        raise InputError(found)
+    return manifest
 
 
 def check_expected(package: Package, digest: str | None, manifest: Manifest | None) -> None:

@@ -181,11 +181,48 @@ def test_listing_survives_another_host_uninstalling_meanwhile(open_host, tmp_pat
     assert ours.packages.list() == []
 
 
-def test_a_damaged_package_says_how_to_remove_it(open_host, tmp_path):
+@pytest.mark.parametrize("damage", [None, "{", json.dumps(manifest(version="one"))])
+def test_a_damaged_package_blocks_no_other_and_installing_mends_it(open_host, tmp_path, damage):
+    first, folder = open_host(only=[]).packages, write_package(tmp_path, manifest())
+    first.install(write_package(tmp_path, manifest("sound")))
+    stored = first.install(folder).path / "plugin.json"
+    first.enable("notes")
+    stored.write_text(damage) if damage else stored.unlink()
+    packages = open_host(only=[]).packages
+    assert [each.id for each in packages.list()] == [packages.enable("sound").id]
+    assert [(each.id, each.enabled) for each in packages.faults()] == [("notes", True)]
+    with pytest.raises(InputError, match=r"`artemis plugin uninstall notes --version 1\.0\.0`"):
+        packages.enable("notes")
+    with pytest.raises(ConflictError, match="never overwritten"):
+        packages.install(write_package(tmp_path, manifest(name="Other")))
+    assert packages.install(folder).enabled
+    assert packages.faults() == []
+
+
+def test_a_damaged_package_can_be_uninstalled(open_host, tmp_path):
     package = open_host(only=[]).packages.install(write_package(tmp_path, manifest()))
     (package.path / "plugin.json").unlink()
     packages = open_host(only=[]).packages
-    with pytest.raises(InputError, match=r"`artemis plugin uninstall notes --version 1\.0\.0`"):
-        packages.list()
     packages.uninstall("notes", "1.0.0")
-    assert packages.list() == []
+    assert (packages.list(), packages.faults(), package.path.exists()) == ([], [], False)
+
+
+def test_faulty_bundles_block_no_other(open_host, tmp_path):
+    contents = (manifest(), manifest("twin"), manifest("twin"), manifest("odd", version="one"))
+    folders = [tmp_path / "absent", *(write_package(tmp_path, each) for each in contents)]
+    packages = open_host(only=[], plugins=[plugin(artemis_packages=lambda: folders)]).packages
+    assert [each.id for each in packages.list()] == ["notes"]
+    absent, odd, twins = map(str, packages.faults())
+    assert "plugin 'test_plugin' bundles an unreadable package" in absent
+    assert "'one' is not a version" in odd
+    assert "each bundle 'twin'" in twins
+
+
+def test_installing_again_adds_an_executable_bit_and_keeps_the_pin(open_host, tmp_path):
+    packages = open_host(only=[]).packages
+    folder = write_package(tmp_path, manifest(), {"serve": "#!/bin/sh"})
+    first = packages.install(folder)
+    for mode in (0o755, 0o644):
+        (folder / "serve").chmod(mode)
+        assert packages.install(folder).pin == first.pin
+        assert (first.path / "serve").stat().st_mode & stat.S_IXUSR

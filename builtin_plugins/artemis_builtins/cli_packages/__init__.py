@@ -79,6 +79,8 @@ def _list(invocation: Invocation) -> None:
         [_data(package) for package in packages],
         lambda: invocation.table(("ID", "VERSION", "STATE", "NAME"), rows),
     )
+    for fault in invocation.host.packages.faults():
+        invocation.note(f"Not listed: {fault}")
 
 
 def _extensions(invocation: Invocation) -> None:
@@ -92,13 +94,13 @@ def _install(invocation: Invocation) -> None:
         alone = len(invocation.host.packages.versions(package.id)) == 1
         which = "" if alone else f" --version {package.manifest.version}"
         lines[0] += f" Enable it with `artemis plugin enable {package.id}{which}`, which grants:"
-        lines += _grants(package, _enabled(invocation, package.id))
+        lines += _grants(package, invocation.host.packages.enabled_version(package.id))
     invocation.show(_data(package), "\n".join(lines))
 
 
 def _show(invocation: Invocation) -> None:
     packages, args = invocation.host.packages, invocation.args
-    enabled = _enabled(invocation, args.id)
+    enabled = packages.enabled_version(args.id)
     package = packages.version(args.id, args.package_version)
     manifest = package.manifest
     versions = (
@@ -119,7 +121,7 @@ def _show(invocation: Invocation) -> None:
 
 def _enable(invocation: Invocation) -> None:
     packages, args = invocation.host.packages, invocation.args
-    before, versions = _enabled(invocation, args.id), packages.versions(args.id)
+    before, versions = packages.enabled_version(args.id), packages.versions(args.id)
     # Whoever turns a package on again may not mean an update that they never granted.
     if len(versions) > 1 and not (before or args.package_version):
         known = ", ".join(each.manifest.version for each in versions)
@@ -127,12 +129,6 @@ def _enable(invocation: Invocation) -> None:
     package = packages.enable(args.id, args.package_version)
     lines = [f"Enabled {package.id} {package.manifest.version}.", *_grants(package, before)]
     invocation.show(_data(package), "\n".join([*lines, *_needs(invocation, package)]))
-
-
-def _enabled(invocation: Invocation, package_id: str) -> Package | None:
-    return next(
-        (each for each in invocation.host.packages.enabled() if each.id == package_id), None
-    )
 
 
 def _grants(package: Package, enabled: Package | None) -> Iterator[str]:
@@ -175,9 +171,8 @@ def _secret(invocation: Invocation) -> None:
     args, value = invocation.args, None
     if not args.remove:
         # Never an argument, which other users and the shell's history could read.
-        value = (
-            getpass.getpass("Value: ") if sys.stdin.isatty() else sys.stdin.read().rstrip("\r\n")
-        )
+        value = getpass.getpass("Value: ") if sys.stdin.isatty() else sys.stdin.read(2**20)
+        value = value.rstrip("\r\n")
         if not value:
             raise InputError("no value was given on standard input; --remove removes a secret")
     invocation.host.packages.set_secret(args.id, args.secret, value)

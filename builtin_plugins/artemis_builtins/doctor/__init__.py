@@ -32,6 +32,8 @@ def artemis_diagnose(host: HostAPI) -> Iterable[Diagnosis]:
         f"enabled: {', '.join(enabled) or 'none'}",
         "See `artemis plugin list`, and enable what cases need with `artemis plugin enable ID`",
     )
+    for fault in host.packages.faults():
+        yield Diagnosis("Unusable package", False, fault.problem, fault.remedy, fault.enabled)
     for each in host.get(Resources).quarantined():
         remedy = "Check it, then see `artemis resource release --help`"
         yield Diagnosis("Quarantine", False, f"{each.resource}: {each.reason}", remedy)

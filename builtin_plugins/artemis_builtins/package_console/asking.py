@@ -5,12 +5,8 @@ from collections.abc import Sequence
 from artemis_hookspecs import Grant, HostAPI, Market, Package, UnavailableError, grants
 
 
-def enabled_version(host: HostAPI, package_id: str) -> Package | None:
-    return next((each for each in host.packages.enabled() if each.id == package_id), None)
-
-
 def asks(host: HostAPI, package: Package) -> Sequence[Grant]:
-    if not (enabled := enabled_version(host, package.id)):
+    if not (enabled := host.packages.enabled_version(package.id)):
         return grants(package.manifest)
     try:
         return host.get(Market).asks(package)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from artemis_builtins.package_console.asking import asks, enabled_version
+from artemis_builtins.package_console.asking import asks
 from artemis_hookspecs import (
     COMPATIBILITY_VERSION,
     CodedConflict,
@@ -58,7 +58,7 @@ class PackagePages:
         groups = groupby(self._packages.list(), lambda package: package.id)
         entries = [self._installed([*versions]) for _, versions in groups]
         entries.sort(key=lambda each: (not each.package.enabled, each.package.bundled))
-        return self._render(page, "installed.html", entries=entries)
+        return self._render(page, "installed.html", entries=entries, faults=self._packages.faults())
 
     def _installed(self, versions: Sequence[Package]) -> Installed:
         package = next((each for each in versions if each.enabled), versions[-1])
@@ -77,7 +77,7 @@ class PackagePages:
             "package.html",
             package=package,
             versions=entry.versions,
-            enabled=enabled_version(self._host, package_id),
+            enabled=self._packages.enabled_version(package_id),
             asks=asks(self._host, package),
             fields=self._fields(package),
             secrets_set=self._packages.secrets_set(package_id),
@@ -110,7 +110,7 @@ class PackagePages:
             "offer.html",
             offer=_foremost(named or versions),
             versions=versions,
-            enabled=enabled_version(self._host, package_id),
+            enabled=self._packages.enabled_version(package_id),
         )
 
     def advanced(self, page: Page) -> str:

@@ -1,14 +1,15 @@
 """Panels beside the player, and the review fields that people fill in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from artemis_builtins.workspace.kinds import FIELD_KINDS, PANEL_KINDS
+from artemis_builtins.workspace.kinds import FIELD_KINDS, PANEL_KINDS, lacking_kinds
 from artemis_builtins.workspace.reviews import Reviews
-from artemis_builtins.workspace.sections import review_columns, review_sections
+from artemis_builtins.workspace.sections import hidden_reviews, review_columns, review_sections
 from artemis_hookspecs import (
     Console,
+    Diagnosis,
     FieldKind,
     HostAPI,
     PanelKind,
@@ -43,13 +44,18 @@ def artemis_field_kinds() -> tuple[FieldKind, ...]:
 
 
 @hookimpl
+def artemis_diagnose(host: HostAPI) -> Iterable[Diagnosis]:
+    return lacking_kinds(host)
+
+
+@hookimpl
 def artemis_catalogs() -> list[Path]:
     return [Path(__file__).with_name("locale")]
 
 
 @hookimpl
-def artemis_report_sections(host: HostAPI, task: TaskRecord) -> list[Section]:
-    return review_sections(Reviews(host), task.id)
+def artemis_report_sections(host: HostAPI, task: TaskRecord, language: str) -> list[Section]:
+    return [*review_sections(Reviews(host), task.id), *hidden_reviews(host, task.id, language)]
 
 
 @hookimpl

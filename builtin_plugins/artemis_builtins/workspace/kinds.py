@@ -1,7 +1,10 @@
 """The built-in kinds of panel and field."""
 
+from collections.abc import Iterator
+
 from artemis_hookspecs import (
     Block,
+    Diagnosis,
     Field,
     FieldKind,
     HostAPI,
@@ -12,6 +15,8 @@ from artemis_hookspecs import (
     PanelKind,
     TaskRecord,
     Text,
+    WorkspaceDeclaration,
+    hooks,
 )
 
 FORM = "form"
@@ -51,3 +56,21 @@ PANEL_KINDS = (
     PanelKind(FORM, lambda _host, _task, _language: (), reads_steps=False),
 )
 FIELD_KINDS = (FieldKind("choice", _check_choice), FieldKind("text", lambda _field, _value: None))
+
+
+def lacking_kinds(host: HostAPI) -> Iterator[Diagnosis]:
+    """The kinds that enabled packages use and no loaded extension provides."""
+    fields = {each.value.name for each in host.collect(hooks.artemis_field_kinds)}
+    panels = {each.value.name for each in host.collect(hooks.artemis_panel_kinds)}
+    for package in host.packages.enabled():
+        declared = package.manifest.workspace or WorkspaceDeclaration()
+        lacking = {f"field kind '{it.kind}'" for it in declared.fields if it.kind not in fields}
+        lacking |= {f"panel kind '{it.kind}'" for it in declared.panels if it.kind not in panels}
+        for kind in sorted(lacking):
+            yield Diagnosis(
+                "Reviews",
+                False,
+                f"{package.id} uses the {kind}, which no loaded extension provides",
+                f"Bring that extension back, or run `artemis plugin disable {package.id}`",
+                required=True,
+            )

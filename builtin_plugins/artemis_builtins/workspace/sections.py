@@ -3,8 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from artemis_builtins.workspace.reviews import Reviews
-from artemis_hookspecs import Facts, Review, Section, Task, TaskColumn
+from artemis_builtins.workspace.reviews import NAMESPACE, Reviews
+from artemis_hookspecs import (
+    Facts,
+    HostAPI,
+    Messages,
+    Missing,
+    Records,
+    Review,
+    Section,
+    Task,
+    TaskColumn,
+)
 
 
 def section_id(extension: Review) -> str:
@@ -17,6 +27,19 @@ def review_sections(reviews: Reviews, task_id: str) -> list[Section]:
         for extension in reviews.read(task_id)
         if (facts := _reported(reviews, extension))
     ]
+
+
+def hidden_reviews(host: HostAPI, task_id: str, language: str) -> list[Section]:
+    """Owns up to saved reviews whose package is enabled, but is damaged or gone."""
+    if not (saved := host.get(Records).get(NAMESPACE, task_id)):
+        return []
+    unusable = {fault.id for fault in host.packages.faults() if fault.enabled}
+    if not (hidden := sorted(unusable.intersection(saved))):
+        return []
+    _ = host.get(Messages).translations(language).gettext
+    text = _("A review is saved for {package}, but that package is missing or damaged.")
+    blocks = [Missing(text.format(package=name)) for name in hidden]
+    return [Section("hidden-reviews", _("Reviews not shown"), blocks)]
 
 
 def review_columns(reviews: Reviews, tasks: Sequence[Task]) -> list[TaskColumn]:
