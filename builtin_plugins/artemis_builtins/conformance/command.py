@@ -83,6 +83,9 @@ def _source(invocation: Invocation) -> tuple[Path, bool]:
     if os.path.exists(name) and (not versions or (path / "plugin.json").exists()):  # noqa: PTH110
         return path, True
     if not versions:
+        for fault in invocation.host.packages.faults():
+            if name and fault.id == name:
+                raise NotFoundError(str(fault))
         raise NotFoundError(
             f"'{name}' is no folder, ZIP file or package id; `artemis plugin list` shows the ids"
         )

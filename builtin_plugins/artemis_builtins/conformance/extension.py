@@ -43,10 +43,20 @@ class ExtensionCheck:
         plugins = [SessionRunner(), *modules]
         with closing(invocation.open_host(self._scratch / "home", plugins=plugins)) as host:
             host.collect(hooks.artemis_commands)
+            own = {*installed, *(set(host.plugins) - set(invocation.host.plugins))}
+            bundled = [
+                host.packages.read_manifest(offer.value).id
+                for offer in host.collect(hooks.artemis_packages)
+                if offer.plugin in own
+            ]
+            for name in bundled:
+                if sys.platform in host.packages.version(name).manifest.platforms:
+                    host.packages.enable(name)
             task = host.tasks.skip(host.tasks.enqueue(Case("CHECK", "Report", mode=MODE)).id)
             host.get(Exports).task(task.id, "docx", to=self._scratch / "report.docx")
         copy = f"the installed {', '.join(installed)}" if installed else "this folder's code"
-        return f"a host opened with {copy}, and wrote a Word report"
+        packages = f", accepted its package {', '.join(bundled)}" if bundled else ""
+        return f"a host opened with {copy}{packages}, and wrote a Word report"
 
     def _import(self, point: EntryPoint) -> object:
         usual, folder = sys.path[:], self._folder.resolve()

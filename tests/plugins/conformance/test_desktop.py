@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from artemis_builtins import cua
-from artemis_builtins.conformance.desktop import page
+from artemis_builtins.conformance.desktop import page, stage
 from tests.support.desktop import live_desktop
 from tests.support.packages import plugin, write_package
 
@@ -52,6 +52,7 @@ def test_the_users_desktop_is_never_taken_unasked(check, host, monkeypatch, tmp_
 def test_a_careless_adapter_fails_every_check(check, tmp_path, monkeypatch):
     # Its input never arrives as it should, so there is nothing to wait for.
     monkeypatch.setattr(page, "ARRIVAL_SECONDS", 0.3)
+    monkeypatch.setattr(stage, "_OPTIONS", (*stage._OPTIONS, "--force-device-scale-factor=1.25"))
     content = json.loads((PACKAGE / "plugin.json").read_bytes()) | {"id": "careless", "skills": []}
     content["mcp"]["args"] = ["${package}/server.py"]
     server = Path(__file__).with_name("careless_desktop.py").read_text("utf-8")
@@ -65,6 +66,7 @@ def test_a_careless_adapter_fails_every_check(check, tmp_path, monkeypatch):
         "keys": "with its modifiers",
         "set_value": "deliver every character",
         "coordinates": "scale and shift",
+        "dpi": "scale and shift",
         "drag": "the drag's start missed its mark",
         "scroll": "turn the wheel that way",
         "scaling": "scale and shift",

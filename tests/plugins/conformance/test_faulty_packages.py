@@ -97,7 +97,8 @@ def test_results_that_break_the_contract(check, obedient):
         call(claim={"outcome": "ok"}), call(attach={"sha256": "0" * 64}), call(claim=FAILURE)
     )
     advice = ["outcome: must be one of", "does not have the hash", "not completed; mend the tool"]
-    assert_advice(check(package, "--live"), {"common.contract": advice})
+    never = ["no call of act completed, though"]
+    assert_advice(check(package, "--live"), {"common.contract": advice, "common.coverage": never})
 
 
 def test_calls_that_hide_what_they_did(check, obedient, monkeypatch):

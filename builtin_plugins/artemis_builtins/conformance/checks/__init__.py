@@ -90,6 +90,7 @@ def _of_desktop() -> Iterator[ConformanceCheck]:
     yield _check("desktop.keys", acting.keys, "desktop.launch")
     yield _check("desktop.set_value", acting.set_value, "desktop.launch")
     yield _check("desktop.coordinates", acting.coordinates, "desktop.launch")
+    yield _check("desktop.dpi", acting.dpi, "desktop.launch")
     yield _check("desktop.drag", acting.drag, "desktop.launch")
     yield _check("desktop.scroll", acting.scroll, "desktop.launch")
     yield _check("desktop.scaling", acting.scaling, "desktop.launch")
@@ -102,7 +103,6 @@ def _of_desktop() -> Iterator[ConformanceCheck]:
     yield _check("desktop.closed", refusing.closed, "desktop.launch")
     yield _check("desktop.other_target", refusing.other_target, "desktop.launch")
     yield _check("desktop.paused", refusing.paused, "desktop.launch")
-    yield _check("desktop.dpi", seeing.dpi, "desktop.coordinates")
     yield _check("desktop.recording", seeing.recording, "desktop.launch")
     reason = "a check cannot make the window system refuse to activate a window"
     yield _beyond_reach("desktop.failed_activation", "No input after a failed activation", reason)

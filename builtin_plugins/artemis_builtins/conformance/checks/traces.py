@@ -85,8 +85,14 @@ def coverage(trial: PackageTrial) -> str:
     capabilities = trial.package.manifest.capabilities
     if capabilities is None:
         raise NotRun("a version 1 manifest declares no tools")
-    calls = (call for task in trial.tasks() for call in task.calls)
+    calls = [call for task in trial.tasks() for call in task.calls]
     completed = {call.tool for call in calls if call.outcome == "completed"}
+    promised = {each.tool for each in trial.examples.calls if each.outcome == "completed"}
+    if broken := sorted((promised & {call.tool for call in calls}) - completed):
+        raise CheckFailed(
+            f"no call of {', '.join(broken)} completed, though {FILE} says that one does; "
+            "mend the tool or its example"
+        )
     if untried := [name for name in capabilities.tools if name not in completed]:
         raise NotRun(f"no call of {', '.join(untried)} completed; give examples in {FILE}")
     return "every tool completed a call"

@@ -63,6 +63,15 @@ def coordinates(trial: PackageTrial) -> str:
     return _click_mark(stage, stage.begin("Click a point"))
 
 
+def dpi(trial: PackageTrial) -> str:
+    """Points are right on a scaled display."""
+    stage = trial.shared(Stage)
+    if (ratio := stage.page.order()["ratio"]) == 1:
+        raise NotRun("this display is not scaled; check on one that is")
+    seen = stage.begin("Click a point of a scaled display")
+    return f"at {ratio:.0%}, {_click_mark(stage, seen)}"
+
+
 def scaling(trial: PackageTrial) -> str:
     """Points are right on a picture that was made smaller."""
     stage = trial.shared(Stage)

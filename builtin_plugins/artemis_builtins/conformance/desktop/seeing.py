@@ -117,14 +117,6 @@ def focus(trial: PackageTrial) -> str:
     return "the other window kept it"
 
 
-def dpi(trial: PackageTrial) -> str:
-    """Points are right on a scaled display."""
-    ratio = trial.shared(Stage).page.order()["ratio"]
-    if ratio == 1:
-        raise NotRun("this display is not scaled; check on one that is")
-    return f"the coordinates were checked at {ratio:.0%}"
-
-
 def recording(trial: PackageTrial) -> str:
     """Tools that declare recording leave video that shows the window when it was observed."""
     stage = trial.shared(Stage)
