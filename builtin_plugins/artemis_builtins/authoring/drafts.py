@@ -36,12 +36,13 @@ class Draft:
 
     def from_template(self, kind: str) -> dict[str, str]:
         """The template's files, by name."""
-        values = {"id": self.id, "module": f"artemis_{self.id.replace('-', '_')}"}
+        project = f"artemis-{self.id.removeprefix('artemis-')}"
+        values = {"id": self.id, "project": project, "module": project.replace("-", "_")}
         if kind == "extension" and find_spec(values["module"]):
             raise InputError(f"the module {values['module']} exists; choose another id with --id")
 
         def filled(text: str) -> str:
-            return re.sub(r"@(id|module)@", lambda name: values[name[1]], text)
+            return re.sub(r"@(id|project|module)@", lambda name: values[name[1]], text)
 
         return {
             filled(path.relative_to(_TEMPLATES / kind).with_suffix("").as_posix()): filled(

@@ -80,9 +80,19 @@ def test_an_extension_from_nothing_to_a_report(command, artemis, tutorial, tmp_p
     ("name", "old", "new", "advice"),
     [
         ("pyproject.toml", "points.artemis_host", "points.other", "name its module under"),
-        ("artemis_faulty.py", "import Facts", "import Fats", "cannot be imported (ImportError"),
-        ("artemis_faulty.py", "artemis_settings", "artemis_setting", "no hook 'artemis_setting'"),
-        ("artemis_faulty.py", "task.step_count", "task.count", "raised AttributeError"),
+        (
+            "artemis_faulty/__init__.py",
+            "import Facts",
+            "import Fats",
+            "cannot be imported (ImportError",
+        ),
+        (
+            "artemis_faulty/__init__.py",
+            "artemis_settings",
+            "artemis_setting",
+            "no hook 'artemis_setting'",
+        ),
+        ("artemis_faulty/__init__.py", "task.step_count", "task.count", "raised AttributeError"),
     ],
 )
 def test_a_faulty_extension_fails_its_check(command, request, name, old, new, advice):
@@ -92,6 +102,19 @@ def test_a_faulty_extension_fails_its_check(command, request, name, old, new, ad
     path.write_text(path.read_text().replace(old, new))
     [failed] = command.json("check", "faulty", "--live", exit=1)["failed"]
     assert advice in failed["detail"]
+
+
+def test_an_extensions_check_covers_the_package_that_it_bundles(command, request):
+    request.addfinalizer(lambda: sys.modules.pop("artemis_effort", None))
+    command("plugin", "new", "artemis-effort", "--kind", "extension")
+    assert 'name = "artemis-effort"' in Path("artemis-effort/pyproject.toml").read_text()
+    module = Path("artemis-effort/artemis_effort/__init__.py")
+    manual = (Path(__file__).parents[3] / "docs/extensions.md").read_text("utf-8")
+    module.write_text(manual.partition("## Bundle a package")[2].split("```")[1][len("python") :])
+    [failed] = command.json("check", "artemis-effort", "--live", exit=1)["failed"]
+    assert "plugin.json: cannot be read" in failed["detail"]
+    command("plugin", "new", module.with_name("package"), "--kind", "workspace", "--id", "effort")
+    assert "accepted its package effort" in command("check", "artemis-effort", "--live")
 
 
 def test_the_templates_and_the_manual_pass_their_own_tests(command, tutorial, monkeypatch):
