@@ -1,6 +1,6 @@
 import pytest
 
-from artemis_hookspecs import InputError
+from artemis_hookspecs import Case, InputError
 from tests.support.packages import install, manifest, write_package
 
 
@@ -42,3 +42,19 @@ def test_declaring_no_kind_is_no_way_around(host):
 def test_a_misspelt_kind_is_refused(host):
     with pytest.raises(InputError, match="some of visual, terminal"):
         host.settings.save("policy.denied_kinds", "termnal")
+
+
+def test_a_denied_tool_is_never_called_and_no_case_lifts_the_rule(host, tmp_path):
+    (root := tmp_path / "notes").mkdir()
+    host.settings.save("packages.files.root", str(root))
+    host.settings.save("policy.denied_tools", "terminal.*, files.w*")
+    host.packages.enable("files")
+    steps = [{"call": "files.list"}, {"call": "files.write", "with": {"path": "a", "text": "a"}}]
+    listed, written = host.tasks.run(Case("P-1", "Writes", steps=steps)).calls
+    assert (listed.outcome, written.error.code) == ("completed", "denied_by_policy")
+    assert [*root.iterdir()] == []
+    for key in ("policy.denied_tools", "policy.exempt"):
+        with pytest.raises(InputError, match="a case cannot set"):
+            host.tasks.run(Case("P-2", "Lifts", steps=steps, settings={key: ""}))
+    with pytest.raises(InputError, match="names such as"):
+        host.settings.save("policy.denied_tools", "write")

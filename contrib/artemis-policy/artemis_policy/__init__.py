@@ -1,10 +1,22 @@
-"""An organisation's rules for packages. The host applies them on install and on enable."""
+"""An organisation's rules for packages. The host applies them on install, enable and call."""
 
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import get_args, get_type_hints
 
-from artemis_hookspecs import Capabilities, HostAPI, Manifest, Problem, Setting, hookimpl
+from artemis_hookspecs import (
+    Call,
+    Capabilities,
+    HostAPI,
+    Manifest,
+    Problem,
+    Refusal,
+    Run,
+    Setting,
+    hookimpl,
+)
 
 _KINDS = get_args(get_type_hints(Capabilities)["kind"])
 
@@ -18,14 +30,30 @@ def _check_kinds(text: str) -> str | None:
     return None if set(_words(text)) <= set(_KINDS) else f"some of {', '.join(_KINDS)}"
 
 
+def _check_tools(text: str) -> str | None:
+    fit = all(all(word.partition(".")) for word in _words(text))
+    return None if fit else "names such as files.write or terminal.*"
+
+
 @hookimpl
 def artemis_settings() -> list[Setting]:
+    rule = partial(Setting, per_case=False)
     return [
-        Setting("policy.licenses", "", "Licences that a package may have; empty for any"),
-        Setting("policy.denied_kinds", "", "Kinds of package that are refused", check=_check_kinds),
-        Setting("policy.max_timeout", 0, "Most seconds for one tool call; 0 for any", minimum=0),
-        Setting("policy.exempt", "", "Ids of the packages that these rules leave alone"),
+        rule("policy.licenses", "", "Licences that a package may have; empty for any"),
+        rule("policy.denied_kinds", "", "Kinds of package that are refused", check=_check_kinds),
+        rule("policy.denied_tools", "", "Tools that no case may call", check=_check_tools),
+        rule("policy.max_timeout", 0, "Most seconds for one tool call; 0 for any", minimum=0),
+        rule("policy.exempt", "", "Ids of the packages that these rules leave alone"),
     ]
+
+
+@hookimpl
+def artemis_before_call(run: Run, call: Call) -> Refusal | None:
+    setting, name = run.host.settings.get, f"{call.package}.{call.tool}"
+    denied = any(fnmatchcase(name, each) for each in _words(setting("policy.denied_tools")))
+    if denied and call.package not in _words(setting("policy.exempt")):
+        return Refusal("denied_by_policy", f"policy.denied_tools refuses {name}")
+    return None
 
 
 @hookimpl
