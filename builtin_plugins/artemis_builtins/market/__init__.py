@@ -32,6 +32,13 @@ def artemis_services() -> Iterable[Service]:
 
 
 @hookimpl
+def artemis_backup_folders() -> Iterable[str]:
+    from artemis_builtins.market.origins import FOLDER
+
+    yield FOLDER
+
+
+@hookimpl
 def artemis_catalogs() -> Iterable[Path]:
     yield Path(__file__).with_name("locale")
 

@@ -5,6 +5,8 @@ from pathlib import Path
 from artemis_builtins.market.addresses import shown
 from artemis_hookspecs import Grant, Manifest, Package, grants
 
+FOLDER = "market"
+
 
 def market_of(catalog: str) -> str:
     """The catalogs of one folder are the channels of one market."""
@@ -16,7 +18,7 @@ class Origins:
     """One file for each content. If it is lost, the next update only waits for a grant."""
 
     def __init__(self, home: Path) -> None:
-        self._folder = home / "market"
+        self._folder = home / FOLDER
 
     def note(self, package: Package, market: str) -> None:
         self._folder.mkdir(mode=0o700, exist_ok=True)

@@ -90,7 +90,7 @@ class CatalogMarket:
         return Update(granted, package, ())
 
     def asks(self, package: Package) -> tuple[Grant, ...]:
-        enabled = {each.id: each for each in self._host.packages.enabled()}.get(package.id)
+        enabled = self._host.packages.enabled_version(package.id)
         return self._origins.asks(package.manifest, self._origins.of(package), enabled)
 
     @contextmanager

@@ -3,7 +3,15 @@ import shutil
 
 import pytest
 
-from artemis_hookspecs import ConflictError, Grant, Market, NotFoundError, Publisher, grants
+from artemis_hookspecs import (
+    ConflictError,
+    Grant,
+    Market,
+    NotFoundError,
+    Publisher,
+    Storage,
+    grants,
+)
 from tests.support.market import verified
 from tests.support.packages import install, manifest, passing, plugin, probe_package
 
@@ -126,6 +134,15 @@ def test_an_update_follows_its_market_across_channels_but_not_to_another(host, s
     site.offer(site.entry(BASE | {"version": "3.0"}), name="other/catalog-v4.json")
     update = host.get(Market).update("notes", catalog=f"{site.url}/other/catalog-v4.json")
     assert (update.asks, enabled(host)) == ((Grant("origin", f"{site.url}/other"),), ["2.0"])
+
+
+def test_a_backup_knows_which_market_a_package_came_from(host, site, open_host, tmp_path):
+    from_market(host, site, BASE)
+    host.get(Storage).backup(tmp_path / "copy")
+    site.offer(site.entry(BASE | {"version": "2.0"}))
+    market = {key: host.settings.get(key) for key in ("market.address", "market.ca_file")}
+    restored = open_host(tmp_path / "copy", only=["market"], settings=market)
+    assert restored.get(Market).update("notes").asks == ()
 
 
 def test_an_update_that_would_let_cases_choose_its_folder_waits(host, site):
