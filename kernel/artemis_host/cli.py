@@ -59,7 +59,7 @@ class _Invocation:
             content = json.dumps(data, ensure_ascii=False, default=to_plain) + "\n"
             sys.stdout.buffer.write(content.encode("utf-8", "backslashreplace"))
         else:
-            sys.stdout.write(_printable(text if isinstance(text, str) else text()))
+            sys.stdout.write(_printable(text if isinstance(text, str) else text(), self._prog))
         sys.stdout.flush()
 
     def table(self, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -69,12 +69,14 @@ class _Invocation:
         return tabulate(cells, headers, tablefmt="plain", disable_numparse=True)
 
     def note(self, text: str) -> None:
-        sys.stderr.write(_printable(text))
+        sys.stderr.write(_printable(text, self._prog))
         sys.stderr.flush()
 
 
-def _printable(text: str) -> str:
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text.replace("\r\n", "\n")) + "\n"
+def _printable(text: str, prog: str) -> str:
+    # Plugins word their advice for `artemis`, which has another home than a custom host.
+    text = text.replace("`artemis ", f"`{prog} ").replace("\r\n", "\n")
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text) + "\n"
 
 
 def _shared_options() -> argparse.ArgumentParser:
@@ -172,7 +174,7 @@ def main(
 
             return command.value.run(_Invocation(prog, args, open_host)) or 0
     except ArtemisError as error:
-        sys.stderr.write(_printable(f"{prog}: {error}"))
+        sys.stderr.write(_printable(f"{prog}: {error}", prog))
         return 2
     except KeyboardInterrupt:
         return 130
