@@ -7,7 +7,9 @@ from typing import Any
 from attrs import frozen
 from PIL import Image
 
+from artemis_builtins.script.endings import Ended
 from artemis_builtins.script.ink import Area
+from artemis_builtins.script.replies import observed
 from artemis_hookspecs import Call, Evidence, SeenControl, Sight
 
 # Their names describe them to a screen reader, and are not drawn.
@@ -58,10 +60,13 @@ class Control:
 
 
 class Observation:
-    def __init__(self, call: Call, reveal: Callable[[Any], Any] = lambda data: data) -> None:
-        self.call, self.reveal = call, reveal
-        self.data: Mapping[str, Any] = reveal(call.data)
-        self.holds_secret = self.data is not call.data and self.data != call.data
+    """With `reveal`, a new reply, which is checked. Without, such a reply as it was recorded."""
+
+    def __init__(self, call: Call, reveal: Callable[[Any], Any] | None = None) -> None:
+        self.call, self.reveal = call, reveal or (lambda data: data)
+        real = self.reveal(call.data)
+        self.holds_secret = real is not call.data and real != call.data
+        self.data: Mapping[str, Any] = observed(call, real) if reveal else real
         self.window: Mapping[str, Any] = self.data["window"]
         self.title: str = self.window.get("title", "")
         self.complete = not (self.data.get("truncated") or self.data.get("degraded"))
@@ -110,8 +115,15 @@ class Observation:
     @cached_property
     def pixels(self) -> Image.Image:
         assert self.picture
-        with Image.open(self.picture.path) as picture:
-            return picture.convert("RGB")
+        try:
+            with Image.open(self.picture.path, formats=("PNG", "JPEG", "WEBP")) as picture:
+                # Compared first: a few bytes can declare a picture that fills the memory.
+                if picture.size == (self.data["width"], self.data["height"]):
+                    return picture.convert("RGB")
+            flaw = "it does not have the size that was stated"
+        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+            flaw = "it is damaged, too large, or not PNG, JPEG or WebP"
+        raise Ended("unverified", f"the picture proves nothing: {flaw}")
 
     def centre(self, control: Control | None = None) -> tuple[int, int]:
         """The middle of what the picture shows of a control, or of the whole picture."""
