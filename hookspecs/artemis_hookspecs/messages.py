@@ -9,7 +9,8 @@ from artemis_hookspecs.records import TaskRecord
 __all__ = ["N_", "Messages", "SentenceKind"]
 
 SentenceKind = Literal["sentence", "step", "phrase"]
-"""The gettext contexts of templates: a whole message, a step's title, or a part of either."""
+"""The gettext contexts of templates: a whole message; a step's title or a call's summary, in a task
+that used a package; or a part of either."""
 
 
 def N_(message: str) -> str:

@@ -47,7 +47,7 @@ class RecordWording:
         return evolve(step, name=name, error=error, calls=calls)
 
     def _call(self, call: Call) -> Call:
-        summary = self._said(call.summary)
+        summary = self._name(call.summary)
         if call.error is None and summary == call.summary:
             return call
         error = call.error and evolve(call.error, message=self._said(call.error.message))

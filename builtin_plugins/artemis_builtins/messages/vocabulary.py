@@ -62,6 +62,7 @@ VOCABULARY: Mapping[str, Mapping[str | None, str]] = {
     },
     "mode": {
         "script": "Script",
+        "manual": "Manual",
         "flash": "Flash",
         "pro": "Pro",
         "explore": "Explore",

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby
 
 from artemis_builtins.report.wording import (
     HOST_MODES,
@@ -106,15 +106,25 @@ def column_sections(
 ) -> Iterator[Section]:
     """A section for each group, with as many tables as its columns need to fit a page."""
     for number, (group, members) in enumerate(groupby(columns, lambda it: it.group), 1):
-        tables: list[Block] = []
-        while side_by_side := list(islice(members, _COLUMNS_ON_A_PAGE)):
+        blocks: list[Block] = []
+        own = list(members)
+        filled = [task for task in tasks if any(it.values.get(task.id) for it in own)]
+        for start in range(0, len(own) if filled else 0, _COLUMNS_ON_A_PAGE):
+            side_by_side = own[start : start + _COLUMNS_ON_A_PAGE]
             headers = [words.gettext("Case"), *(column.label for column in side_by_side)]
             rows: list[list[str | Label]] = [
                 [_link(task, words), *(column.values.get(task.id, "") for column in side_by_side)]
-                for task in tasks
+                for task in filled
             ]
-            tables.append(Table(headers, rows, [1.4] + [1] * len(side_by_side)))
-        yield Section(f"cases-{number}", group, tables)
+            blocks.append(Table(headers, rows, [1.4] + [1] * len(side_by_side)))
+        if blank := len(tasks) - len(filled):
+            note = words.ngettext(
+                "{count} task has nothing filled in.",
+                "{count} tasks have nothing filled in.",
+                blank,
+            )
+            blocks.append(Text(note.format(count=blank), tone="muted"))
+        yield Section(f"cases-{number}", group, blocks)
 
 
 def _link(task: Task, words: Wording) -> Label:
@@ -133,7 +143,8 @@ def _headline(batch: Batch, tasks: Sequence[Task], words: Wording) -> Text:
     unfinished = {task.status for task in tasks if not task.finished}
     if unfinished and (batch.active or "running" in unfinished):
         return Text(_("The batch is still running"), "heading", "warning")
-    if unfinished or "interrupted" in batch.counts:
+    # Once it has been resumed, an interrupted task is only one more that did not pass.
+    if unfinished or ("interrupted" in batch.counts and any(_never_ran(it, batch) for it in tasks)):
         return Text(_("The batch was cut off and did not pass"), "heading", "bad")
     return Text(_("The batch did not pass"), "heading", "bad")
 

@@ -8,7 +8,7 @@ from typing import get_args
 from artemis_hookspecs import STANDINGS, Judgement, Label, Messages, Source, Task, TaskRecord
 
 _LONG_ID = 30
-HOST_MODES = ("script", "flash", "pro", "explore")
+HOST_MODES = ("script", "manual", "flash", "pro", "explore")
 
 
 def have_long_ids(tasks: Iterable[Task]) -> bool:

@@ -30,8 +30,8 @@ _EMU_PER_TWIP = 635
 _EMU_PER_PIXEL = 9525
 _PICTURE_GAP = 160
 _TALLEST_PICTURE = 4400
-# Three steps with a pair of wide pictures then fit a page.
-_TALLEST_IN_A_WIDE_PAIR = 2650
+# Three steps with a pair of pictures then fit a page.
+_TALLEST_IN_A_SMALL_PAIR = 2650
 _FACT_WIDTHS = (2300, TEXT_WIDTH - 2300)
 _FACTS_KEPT_TOGETHER = 5
 # Word refuses a table of more columns.
@@ -155,8 +155,10 @@ class BlockWriter:
             return _Figure(
                 reason.format(name=image.caption or one_line(ascii(image.path.name), 99))
             )
-        in_wide_pair = paired and picture.width > picture.height
-        tallest = _TALLEST_IN_A_WIDE_PAIR if in_wide_pair else _TALLEST_PICTURE
+        # Passes fill most of a batch, and are read least.
+        in_a_pass = self.bookmarks and self.chapter and self.chapter.outcome == "passed"
+        small = paired and (in_a_pass or picture.width > picture.height)
+        tallest = _TALLEST_IN_A_SMALL_PAIR if small else _TALLEST_PICTURE
         scale = min(
             _EMU_PER_PIXEL,
             room * _EMU_PER_TWIP / picture.width,

@@ -161,6 +161,8 @@ def test_sentences_inside_sentences(chinese, english, expected):
     "text",
     [
         "AssertionError: expected 3, saw 4; see the log (line 2)",
+        "Error: the Pay button is disabled",
+        "Clicked on the link",
         "failed",
         "click the link",
         "{0.__class__} %s\n\r\n",

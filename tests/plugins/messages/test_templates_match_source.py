@@ -30,6 +30,9 @@ ASSEMBLED = {
         "install it",
         " (on Debian or Ubuntu, try `sudo apt install {}`)",
     ],
+    "Typed 1 character": ["Typed {} character"],
+    "'{}' showed no window within {} seconds": ["showed no window within {} seconds"],
+    "'{}' exited with status {} and left no window": ["exited with status {} and left no window"],
     "scroll up": ["scroll", "up"],
     "scroll down": ["scroll", "down"],
     "wait {} s": ["wait", " s"],
@@ -56,8 +59,8 @@ def spellings(node):
 
 def outline(text):
     """Its words and the places of the holes between them."""
-    text = re.sub(f"[{{}}]*{HOLE}(?:[{{}}.: ]*{HOLE})*[{{}}]*", HOLE, text)
-    return text.replace("_", " ").strip(f"{HOLE} ,.:;()")
+    text = re.sub(f"[{{}}']*{HOLE}(?:[{{}}.:' ]*{HOLE})*[{{}}']*", HOLE, text)
+    return text.replace("_", " ").strip(f"{HOLE} ,.:;()\n")
 
 
 def outline_of_template(template):

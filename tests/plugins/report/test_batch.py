@@ -113,8 +113,10 @@ def test_added_columns_are_in_the_summary_in_tables_that_fit_a_page(tmp_path):
     with staged(tmp_path, plugin("extra", artemis_report_columns=columns)) as stage:
         faulty, (batch, _tasks) = [], stage.batch(print, print, ran=0)
         section = stage.host.get(Reports).build(batch.id).summary[-1]
-        assert (section.title, [len(it.headers) for it in section.blocks]) == ("Owners", [5, 2])
-        assert cells(section.blocks[1]) == [["TC-1 · Staged", "4<U+0000>"], ["TC-2 · Staged", ""]]
+        *tables, note = section.blocks
+        assert (section.title, [len(it.headers) for it in tables]) == ("Owners", [5, 2])
+        assert cells(tables[1]) == [["TC-1 · Staged", "4<U+0000>"]]
+        assert note.text == "1 task has nothing filled in."
         faulty.append("text")
         with pytest.raises(PluginError, match=r"plugin 'extra'.*expected a TaskColumn"):
             stage.host.get(Reports).build(batch.id)

@@ -149,7 +149,7 @@ def test_libreoffice_lays_out_contents_headers_chinese_and_the_mark(stage, tmp_p
         re.sub(" +", "", it) for it in run("pdftotext", "-layout", "a.pdf", "-").split("\f")
     )
 
-    assert re.search(r"本批次未通过.*^目录\n+用例列表\.+1$.*^用例列表$", pages[0], re.MULTILINE | re.DOTALL)
+    assert re.search(r"(?ms)本批次未通过.*^目录\n+用例列表\.+1$.*^用例列表$", pages[0])
     contents = re.findall(r"^(\d\.TC-\d+).*?(不?通过)\.+(\d+)$", pages[0], re.MULTILINE)
     expected = [(f"1.{failed.case_id}", "不通过"), (f"2.{passed.case_id}", "通过")]
     assert [entry[:2] for entry in contents] == expected

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -80,7 +80,7 @@ def operations(host: HostAPI) -> list[Operation]:
     def start_file(call: ApiCall) -> Batch:
         cases = _read_upload(host.get(CaseFiles), call)
         scheduler = host.get(Scheduler)
-        title = call.body.get("title", "").strip() or call.body["filename"]
+        title = call.body.get("title", "").strip() or PurePath(call.body["filename"]).stem
         batch = host.tasks.submit([_with_options(case, call.body) for case in cases], title)
         scheduler.start(batch.id)
         return host.tasks.batch(batch.id)
