@@ -9,13 +9,14 @@ from typing import Protocol
 
 from attrs import frozen
 
+from artemis_hookspecs.errors import InputError
 from artemis_hookspecs.journal import Result, ResultFile
 from artemis_hookspecs.receipts import MEDIA_TYPE
 from artemis_hookspecs.records import Batch
 
 __all__ = ["Imports", "ResultFolder", "ResultReader", "files_ending"]
 
-_LARGEST_ATTACHMENT = 2**30
+_MOST_FILES = 1_000_000
 
 
 @frozen
@@ -40,11 +41,12 @@ def files_ending(folder: Path, *endings: str) -> list[Path]:
     def refuse(error: OSError) -> None:
         raise error
 
-    found = []
-    for parent, _, names in sorted(os.walk(folder, onerror=refuse)):
-        place = Path(parent)
-        found += [place / name for name in sorted(names) if name.lower().endswith(endings)]
-    return found
+    found, seen = {}, 0
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        if (seen := seen + len(folders) + len(names)) > _MOST_FILES:
+            raise InputError(f"{folder} holds over {_MOST_FILES:,} files; name a smaller part")
+        found[parent] = sorted(name for name in names if name.lower().endswith(endings))
+    return [path for parent in sorted(found) for path in map(Path(parent).joinpath, found[parent])]
 
 
 class ResultFolder:
@@ -74,13 +76,14 @@ class ResultFolder:
                 status = path.stat()
         except (OSError, ValueError, RuntimeError):
             return "is not in the results folder"
-        if not stat.S_ISREG(status.st_mode) or not os.access(path, os.R_OK):
-            return "is not a file that can be read"
-        return "is larger than 1 GiB" if status.st_size > _LARGEST_ATTACHMENT else path
+        return path if stat.S_ISREG(status.st_mode) else "is not a file that can be read"
 
 
 class Imports(Protocol):
     """Turns other tools' results into a batch. Provided by the `importing` plugin."""
 
     def read(self, paths: Sequence[str | Path], title: str = "") -> Batch:
-        """Store the results in files and folders, all or none. Known ones return their batch."""
+        """Store the results in files and folders, all or none.
+
+        If they hold all of an earlier batch's results, that batch is returned, with any new ones.
+        """

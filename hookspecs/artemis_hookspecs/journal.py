@@ -13,6 +13,7 @@ from artemis_hookspecs.records import Batch, Check, Task
 from artemis_hookspecs.running import OpenStep, Run
 
 __all__ = [
+    "PASSED_ON_RETRY",
     "BatchLog",
     "Ending",
     "Journal",
@@ -24,6 +25,9 @@ __all__ = [
 
 Ending = Literal["passed", "failed", "unverified", "blocked", "error", "skipped", "interrupted"]
 """The first four are verdicts. With the others the task has a status and no verdict."""
+
+PASSED_ON_RETRY = "it passed only when it was run again"
+"""The reason to give a pass whose failed attempts are no tasks, for the history to count them."""
 
 
 @frozen
@@ -82,7 +86,7 @@ class TaskLog(Protocol):
     def attach(self, data: bytes | Path, *, name: str, media_type: str) -> None:
         """Keep a file with this thread's open step or, outside any, with the task.
 
-        A `Path` that cannot be read is shown as missing.
+        A `Path` that cannot be read, or a file over `limits.attachment_mb`, is shown as missing.
         """
 
     def warn(self, message: str) -> None: ...
@@ -123,7 +127,10 @@ class BatchLog(Protocol):
     def id(self) -> str: ...
 
     def plan(self, cases: Iterable[Case]) -> None:
-        """Queue the rounds of each case that lack a task. One never begun shows as not run."""
+        """Queue the rounds of each case that lack a task.
+
+        One never begun is `cancelled` when the batch's first log closes, or its process dies.
+        """
 
     def begin(self, case: Case, round: int | None = None) -> TaskLog:
         """Start a case's task, planned or not. By default, the first round not yet begun.
@@ -140,10 +147,14 @@ class BatchLog(Protocol):
 class Journal(Protocol):
     """Records what other runners did. Provided by the kernel."""
 
-    def store(self, results: Iterable[Result], title: str = "", *, key: str = "") -> Batch:
+    def store(
+        self, results: Iterable[Result], title: str = "", *, key: str = "", extend: bool = False
+    ) -> Batch:
         """Store finished results as one batch: all of them, or none.
 
-        If a batch with this `key` exists, it is returned and `results` is not read.
+        If a batch with this `key` exists, it is returned and `results` is not read. With `extend`,
+        a batch whose tasks are all among `results` gains the others, and is returned instead.
+        A result is known by its case's id, its start, its ending and its record.
         """
 
     def open(

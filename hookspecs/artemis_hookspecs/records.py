@@ -1,5 +1,6 @@
 """What the host has stored about tasks: read-only snapshots."""
 
+from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
@@ -273,6 +274,8 @@ class Standing(NamedTuple):
     title: str
     batch_id: str | None
     key: str
+    retried: bool = False
+    """Whether its reason is `PASSED_ON_RETRY`."""
 
 
 @frozen(kw_only=True)
@@ -308,12 +311,15 @@ class Batch:
     """Tasks by conclusion; those without one, by status (`error` for the status `failed`)."""
     deleted: int = 0
     """How many of its tasks were deleted. They are in no count."""
+    unreached: int = 0
+    """How many are `cancelled` because another runner ended before it reached them."""
 
     @property
     def tallies(self) -> Mapping[str, int]:
-        """`counts` as people read them: tasks that were cut off are `not_run`, not `queued`."""
-        names = {} if self.active else {"queued": "not_run"}
-        return {names.get(key, key): count for key, count in self.counts.items()}
+        """`counts` as people read them: tasks that were cut off or unreached are `not_run`."""
+        not_run = Counter(cancelled=self.unreached)
+        not_run["queued"] = 0 if self.active else self.counts.get("queued", 0)
+        return dict(Counter(self.counts) - not_run + Counter(not_run=not_run.total()))
 
     @property
     def total(self) -> int:

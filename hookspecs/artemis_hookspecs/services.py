@@ -88,7 +88,7 @@ class Tasks(Protocol):
         """Whether a live process is running the task, or will when its turn comes."""
 
     def cut_off(self, task: Task) -> bool:
-        """Whether it is queued in a batch that nothing is running. People read that as not run."""
+        """Whether people read it as not run: queued in a batch that nothing runs, or unreached."""
 
     def needs(self, task_ids: Sequence[str]) -> Mapping[str, Mapping[str, bool]]:
         """For each task, its resources' keys and whether other tasks compete for each."""

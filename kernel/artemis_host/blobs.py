@@ -71,15 +71,16 @@ class Blobs:
                     path, sha256, size = _copy(io.BytesIO(masked), scratch)
             return Staged(path, sha256 + _suffix(media_type), sha256, size, original, marks)
 
-    def spool(self, content: bytes | Path, media_type: str, mask: Mask, folder: Path) -> Spooled:
-        """Put a file where `keep_all` will find it. `OSError` means that it cannot be read."""
-        if isinstance(content, Path):
-            status = content.stat()
-            if not stat.S_ISREG(status.st_mode):
-                raise OSError(errno.EINVAL, "it is not a plain file")
-            if status.st_size <= _SMALL:
-                with content.open("rb", buffering=0) as small:
-                    content = small.read()
+    def spool(
+        self, content: bytes | Path, media_type: str, mask: Mask, folder: Path, largest: int
+    ) -> Spooled:
+        """Put a file where `keep_all` will find it. `OSError` means that it cannot be taken."""
+        size = _size_of(content) if isinstance(content, Path) else len(content)
+        if size > largest:
+            raise OSError(errno.EFBIG, "it is larger than limits.attachment_mb")
+        if isinstance(content, Path) and size <= _SMALL:
+            with io.FileIO(content) as small:
+                content = small.readall()
         if isinstance(content, Path) or mask.active:
             with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
                 staged = self.stage(file, media_type, mask, folder)
@@ -110,8 +111,9 @@ class Blobs:
         self.folder.mkdir(mode=0o700, exist_ok=True)
         for shelf in (shelves := {name[:2] for name in waiting}) - set(os.listdir(self.folder)):  # noqa: PTH208
             (self.folder / shelf).mkdir()
+        source, target = str(folder), str(self.folder)
         for name in waiting:
-            os.replace(f"{folder}/{name}", f"{self.folder}/{name[:2]}/{name}")  # noqa: PTH105
+            os.replace(f"{source}/{name}", f"{target}/{name[:2]}/{name}")  # noqa: PTH105
         if sys.platform != "win32":
             _sync_all(self.folder, {".", *shelves})
 
@@ -137,9 +139,18 @@ class Blobs:
         return freed
 
 
+def _size_of(path: Path) -> int:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "it is not a plain file")
+    return status.st_size
+
+
 @cache
 def _suffix(media_type: str) -> str:
-    return mimetypes.guess_extension(media_type.partition(";")[0]) or ""
+    name = media_type.partition(";")[0]
+    # Python's first guess for XML is `.xsl`.
+    return ".xml" if name == "application/xml" else mimetypes.guess_extension(name) or ""
 
 
 def _sync_all(folder: Path, names: Collection[str]) -> None:

@@ -3,8 +3,8 @@
 import hashlib
 import threading
 import time
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import count
@@ -24,10 +24,10 @@ from artemis_hookspecs import (
 )
 from artemis_host.admission import claim
 from artemis_host.core import Core
-from artemis_host.journal_rows import TaskRows, add_task
+from artemis_host.journal_rows import RunKey, TaskRows, add_task
 from artemis_host.journal_task import JournalTask, LoggedStep
 from artemis_host.spool import Spool, journal_lock
-from artemis_host.store import INSERT_BATCH, storable
+from artemis_host.store import INSERT_BATCH, dump, storable
 from artemis_host.submission import MAX_TASKS, adopt, check_named, new_id, prepare_all
 
 
@@ -36,9 +36,8 @@ def _derived(kind: str, *parts: object) -> str:
 
 
 @contextmanager
-def _spool(core: Core, *, logged: bool) -> Iterator[Spool]:
+def _spool(core: Core, name: str, *, logged: bool) -> Iterator[Spool]:
     core.store.keep_reserve()
-    name = new_id("j")
     with core.store.locks.hold(name, 1), closing(Spool(core, name, logged=logged)) as spool:
         yield spool
 
@@ -47,28 +46,66 @@ class JournalService:
     def __init__(self, core: Core, runners: Mapping[str, Runner]) -> None:
         self._core, self._runners = core, runners
 
-    def store(self, results: Iterable[Result], title: str = "", *, key: str = "") -> Batch:
+    def store(
+        self, results: Iterable[Result], title: str = "", *, key: str = "", extend: bool = False
+    ) -> Batch:
         core, batch_id = self._core, _derived("b", key) if key else new_id("b")
         with suppress(NotFoundError):
             return core.queries.batch(batch_id)
-        rounds: Counter[str] = Counter()
-        with _spool(core, logged=False) as spool:
-            for number, result in enumerate(results, 1):
-                if number > MAX_TASKS:
+        with _spool(core, new_id("j"), logged=False) as spool:
+            tasks: list[tuple[str, Case, RunKey]] = []
+            for result in results:
+                if len(tasks) == MAX_TASKS:
                     raise InputError(f"a batch holds at most {MAX_TASKS:,} tasks")
-                case = _as_run_by(result.runner, result.case)
-                rounds[case.id] += 1
-                task_id = new_id("t")
-                now = core.clock.seconds()
-                add_task(spool, task_id, batch_id, case, rounds[case.id], "case", now)
-                TaskRows(spool, task_id, case).add_result(result)
+                task_id, case = new_id("t"), _as_run_by(result.runner, result.case)
+                tasks.append((task_id, case, TaskRows(spool, task_id, case).add_result(result)))
             with core.store.write():
                 # Another process may have stored the same results meanwhile.
                 with suppress(NotFoundError):
                     return core.queries.batch(batch_id)
-                self._add_batch(batch_id, title)
-                spool.flush()
+                earlier = self._batch_among([run for *_, run in tasks]) if extend else None
+                if earlier is None:
+                    self._add_batch(batch_id, title)
+                batch_id, known = earlier or (batch_id, [])
+                self._add_tasks(spool, batch_id, tasks, known)
         return core.queries.batch(batch_id)
+
+    def _batch_among(self, runs: Sequence[RunKey]) -> tuple[str, list[RunKey]] | None:
+        """The largest batch whose every task is one of these runs, and those runs."""
+        query = (
+            "select distinct id, batch_id, blob, case_id, started_at, status, verdict"
+            " from evidence cross join tasks on id = task_id"
+            " where blob in (select value from json_each(?)) and batch_id is not null"
+        )
+        given, found = Counter(runs), defaultdict(list)
+        with self._core.store.read() as db:
+            for _, batch_id, *run in db.execute(query, [dump([run.record for run in runs])]):
+                if (key := RunKey(*run)) in given:
+                    found[batch_id].append(key)
+        for batch_id, known in sorted(found.items(), key=lambda item: -len(item[1])):
+            batch = self._core.queries.batch(batch_id)
+            if len(known) == batch.total + batch.deleted and Counter(known) <= given:
+                return batch_id, known
+        return None
+
+    def _add_tasks(
+        self,
+        spool: Spool,
+        batch_id: str,
+        tasks: Iterable[tuple[str, Case, RunKey]],
+        known: Sequence[RunKey],
+    ) -> None:
+        """`known` are the runs that the batch has already."""
+        rounds, unmatched, copies = Counter(run.case_id for run in known), Counter(known), set()
+        for task_id, case, run in tasks:
+            if unmatched.get(run):
+                unmatched[run] -= 1
+                copies.add(task_id)
+            else:
+                rounds[run.case_id] = round_ = rounds.get(run.case_id, 0) + 1
+                add_task(spool, task_id, batch_id, case, round_, "case", self._core.clock.seconds())
+        spool.leave_out(copies)
+        spool.flush()
 
     def _add_batch(self, batch_id: str, title: str) -> None:
         with self._core.store.write() as db:
@@ -85,7 +122,8 @@ class JournalService:
                 stack.enter_context(core.store.locks.hold(batch_id, 1))
                 stack.enter_context(core.store.locks.hold(journal_lock(batch_id), 1))
                 self._add_batch(batch_id, title)
-            spool = stack.enter_context(_spool(core, logged=True))
+            name = new_id("j") if join else f"j{batch_id}"
+            spool = stack.enter_context(_spool(core, name, logged=True))
             batch = JournalBatch(core, self._runners, spool, batch_id, runner, every)
             yield stack.enter_context(closing(batch))
 
@@ -110,6 +148,7 @@ class JournalBatch:
         self.writing = threading.RLock()
         self.open_step: ContextVar[LoggedStep | None] = ContextVar("step", default=None)
         self._begun: set[str] = set()
+        self._planned: dict[str, Case] = {}
         self._open: dict[str, JournalTask] = {}
         self._locks: dict[str, ExitStack] = {}
         self._flushed_at = 0.0
@@ -126,6 +165,7 @@ class JournalBatch:
                 for number in range(1, min(case.rounds, MAX_ROUNDS) + 1):
                     task_id = _derived("t", self.id, case.id, number)
                     add_task(self._spool, task_id, self.id, case, number, "plan", self.now())
+                    self._planned[task_id] = case
             self.flush()
 
     def _next(self, case: Case, round_: int | None, kind: str) -> str:
@@ -136,7 +176,8 @@ class JournalBatch:
                 break
             if round_:
                 raise ConflictError(f"round {round_} of case {case.id} has already begun")
-        add_task(self._spool, task_id, self.id, case, number, kind, self.now())
+        if self._planned.pop(task_id, None) is not case:
+            add_task(self._spool, task_id, self.id, case, number, kind, self.now())
         self._begun.add(task_id)
         return task_id
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from artemis_hookspecs import (
     MEDIA_TYPE,
@@ -25,7 +26,7 @@ from artemis_hookspecs import (
 from artemis_host.masking import Mask
 from artemis_host.spool import Spool
 from artemis_host.states import receipt_fields
-from artemis_host.store import dump
+from artemis_host.store import dump, storable
 from artemis_host.submission import stored, task_row
 
 ENDINGS: dict[Ending, tuple[Status, Judgement | None]] = {
@@ -39,6 +40,16 @@ ENDINGS: dict[Ending, tuple[Status, Judgement | None]] = {
 }
 _NO_SECRETS = Mask({}, ())
 _ATTACHED = dump(receipt_fields(Receipt("completed", side_effects="none")) | {"from_tool": False})
+
+
+class RunKey(NamedTuple):
+    """Equal for copies of one result. `record` is the name of that stored file."""
+
+    record: str
+    case_id: str
+    started_at: float
+    status: Status
+    verdict: Judgement | None
 
 
 def add_task(
@@ -57,6 +68,9 @@ def _attach_request(runner: str) -> str:
 
 @cache
 def _kind(media_type: str) -> str:
+    """Empty if it is no media type."""
+    if not MEDIA_TYPE.fullmatch(media_type):
+        return ""
     if re.match(r"image/(png|jpeg|gif|webp|bmp|tiff)\b", media_type):
         return "image"
     return "log" if media_type.startswith("text/plain") else "file"
@@ -68,10 +82,11 @@ class TaskRows:
         secrets = {name: value for name in case.secrets if (value := os.environ.get(name))}
         self.mask = Mask(secrets, ()) if secrets else _NO_SECRETS
         self.steps = self.calls = self.files = 0
+        self._record = ""
 
-    def add_result(self, result: Result) -> None:
-        ended = result.ended_at.timestamp()
-        self.begin(result.started_at.timestamp())
+    def add_result(self, result: Result) -> RunKey:
+        started, ended = result.started_at.timestamp(), result.ended_at.timestamp()
+        self.begin(started)
         for step in result.steps:
             self.add_step(step)
         for file in result.files:
@@ -83,6 +98,7 @@ class TaskRows:
         if outcome == "passed" and not checks:
             outcome = "unverified"
         self.end(status, result.reason, outcome and Verdict(outcome, "", checks), ended)
+        return RunKey(self._record, storable(result.case.id), started, status, outcome)
 
     def begin(self, at: float) -> None:
         self._spool.add("begin", self.task_id, at)
@@ -90,8 +106,7 @@ class TaskRows:
     def write_step(
         self, number: int, name: str, status: str, error: str, start: float, end: float | None
     ) -> None:
-        text = self.mask.text
-        name, error = text(name), text(error) if error else ""
+        name, error = self.mask.text(name), error and self.mask.text(error)
         self._spool.add("step", self.task_id, number, name, status, error, self.calls, start, end)
 
     def add_step(self, step: ResultStep) -> None:
@@ -103,14 +118,15 @@ class TaskRows:
         for file in step.files:
             self.attach(file, self.steps, ended)
 
-    def attach(self, file: ResultFile, step: int | None, at: float) -> bool:
-        """Returns whether the file was kept. If not, it is shown as missing."""
+    def attach(self, file: ResultFile, step: int | None, at: float) -> str:
+        """Returns the name that the file is kept under. With none, it is shown as missing."""
         receipt, call = _ATTACHED, self.calls + 1 if step else None
         details, missing = None, file.missing
         try:
             details = None if file.content is None else self._spooled(file, file.content)
         except OSError as error:
-            missing = f"{file.content!s} cannot be read: {error.strerror}"
+            unread = f"{file.content} cannot be read: " if isinstance(file.content, Path) else ""
+            missing = f"{unread}{error.strerror}"
         if details is None:
             message = self.mask.text(f"the attachment '{file.name}' is missing: {missing}")
             self.warn(message, at)
@@ -127,10 +143,10 @@ class TaskRows:
             if step and _kind(file.media_type) == "image":
                 entries.append(("picture", (self.task_id, step, self.files)))
         self._spool.add_together(*entries)
-        return details is not None
+        return details[0] if details else ""
 
     def _spooled(self, file: ResultFile, content: bytes | Path) -> tuple[str, str]:
-        if not MEDIA_TYPE.fullmatch(file.media_type):
+        if not (kind := _kind(file.media_type)):
             raise InputError(f"{file.media_type!r}, given for '{file.name}', is no media type")
         if isinstance(content, str):
             raise InputError(f"'{file.name}' is given as text; give its bytes, or a Path")
@@ -138,7 +154,7 @@ class TaskRows:
         return name, self._spool.dump(
             {
                 "name": self.mask.text(file.name),
-                "kind": _kind(file.media_type),
+                "kind": kind,
                 "role": "output",
                 "media_type": file.media_type,
                 "sha256": sha256,
@@ -156,8 +172,8 @@ class TaskRows:
 
     def cite(self, record: ResultFile, outcome: Judgement | None, at: float) -> tuple[Check, ...]:
         """Keep the runner's own record, and return the check that rests on it, if any."""
-        kept = record.content and self.attach(record, None, at)
-        if not kept or outcome is None or outcome == "blocked":
+        self._record = self.attach(record, None, at) if record.content else ""
+        if not self._record or outcome is None or outcome == "blocked":
             return ()
         about, cited = f"The result that {self._runner} recorded", f"{self.task_id}-e{self.files}"
         return (Check(about, outcome, Source(self._runner), (cited,)),)

@@ -5,6 +5,7 @@ from itertools import islice
 from sqlite3 import Row
 
 from artemis_hookspecs import (
+    PASSED_ON_RETRY,
     Batch,
     Case,
     Evidence,
@@ -28,6 +29,8 @@ from artemis_host.reading import (
     tuples,
 )
 from artemis_host.store import Connection, Store, dump, moment, storable
+
+UNREACHED = "not run: its runner ended before reaching it"
 
 _TASKS_AT_ONCE, _ROWS_AT_ONCE = 50, 2500
 _MANY_CASES = 500
@@ -93,7 +96,8 @@ class TaskQueries:
             column = "+case_id" if len(wanted) > _MANY_CASES else "case_id"
             condition += f" and {column} in (select value from json_each(?))"
             values.append(dump(wanted))
-        query = f"select id, case_id, title, batch_id, {_STANDING} from tasks where {condition}"
+        columns = f"id, case_id, title, batch_id, {_STANDING}, reason = '{PASSED_ON_RETRY}'"
+        query = f"select {columns} from tasks where {condition}"
         with self._store.read() as db:
             rows = tuples(db, f"{query} order by seq desc limit ?", (*values, _page(limit, 0)[0]))
         return [*map(Standing._make, rows)]
@@ -119,6 +123,8 @@ class TaskQueries:
     def _batch(self, db: Connection, row: Row) -> Batch:
         query = f"select {_STANDING}, count(*) from tasks where batch_id = ? group by 1"
         counts = dict(tuples(db, query, [row["id"]]))
+        query = "select count(*) from tasks where batch_id = ? and reason = ?"
+        unreached = tuples(db, query, [row["id"], UNREACHED])[0][0] if "cancelled" in counts else 0
         return Batch(
             id=row["id"],
             title=row["title"],
@@ -126,6 +132,7 @@ class TaskQueries:
             active=self._locks.held(row["id"]),
             counts=counts,
             deleted=row["deleted"],
+            unreached=unreached,
         )
 
     def submitted(self, task_id: str) -> tuple[Case, tuple[Pin, ...]]:

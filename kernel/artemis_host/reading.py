@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from artemis_hookspecs import (
@@ -98,6 +99,8 @@ class RecordReader:
         calls: Span = _EVERY,
     ) -> None:
         self._db, self._blobs, self._ids = db, blobs, dump(list(task_ids))
+        # Calls repeat: every attachment of another runner has the same request and receipt.
+        self._call_fields = cache(_call_fields)
         in_span = "between ? and ? order by task_id"
         self._steps = self._by_task(
             "task_id, number, name, status, error, started_at, ended_at, before, after",
@@ -188,8 +191,16 @@ class RecordReader:
             evidence[row[1]] = stored_evidence(row, self._blobs)
             of_call.setdefault(row[2], []).append(evidence[row[1]])
         of_step: dict[int, list[Call]] = {}
-        for row in self._calls[task_id]:
-            of_step.setdefault(row[1], []).append(_call(row, of_call.get(row[2], ())))
+        for _task, step, number, request, receipt, start, end in self._calls[task_id]:
+            call = Call(
+                id=f"{task_id}-c{number}",
+                step_id=f"{task_id}-s{step}",
+                started_at=_moment(start, UTC),
+                ended_at=_maybe(end),
+                evidence=tuple(of_call.get(number, ())),
+                **self._call_fields(request, receipt),
+            )
+            of_step.setdefault(step, []).append(call)
         steps = []
         for _task, number, name, status, error, start, end, before, after in self._steps[task_id]:
             calls = of_step.get(number, ())
@@ -217,9 +228,8 @@ class RecordReader:
         return stored_evidence(tuples(self._db, query, [task_id, number])[0], self._blobs)
 
 
-def _call(row: Sequence[Any], evidence: Sequence[Evidence]) -> Call:
-    task_id, step, number, request, receipt, start, end = row
-    fields = json.loads(request)
+def _call_fields(request: str, receipt: str | None) -> Mapping[str, Any]:
+    fields: dict[str, Any] = json.loads(request)
     if receipt is not None:
         fields |= json.loads(receipt)
         fields["source"]["target"] = fields.pop("target", "")
@@ -227,14 +237,7 @@ def _call(row: Sequence[Any], evidence: Sequence[Evidence]) -> Call:
         if error := fields["error"]:
             fields["error"] = CallError(**error | {"resources": tuple(error["resources"])})
     fields["source"] = Source(**fields["source"])
-    return Call(
-        id=f"{task_id}-c{number}",
-        step_id=f"{task_id}-s{step}",
-        started_at=_moment(start, UTC),
-        ended_at=_maybe(end),
-        evidence=tuple(evidence),
-        **fields,
-    )
+    return fields
 
 
 def _check(fields: dict[str, Any]) -> Check:

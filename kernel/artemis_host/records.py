@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from artemis_host.core import Core
+from artemis_host.store import storable
 
 
 class TaskRecords:
@@ -12,6 +13,13 @@ class TaskRecords:
         self._core = core
 
     def get(self, namespace: str, task_id: str) -> Mapping[str, Any]:
+        # Most tasks have none, and a report asks for each: this needs no transaction.
+        has_none = (
+            "select count(*) from tasks where id = ?1 and not exists"
+            " (select 1 from automation_records where session_id = ?1 and namespace = ?2)"
+        )
+        if self._core.store.value(has_none, storable(task_id), namespace):
+            return {}
         query = "select key, value from automation_records where session_id = ? and namespace = ?"
         with self._core.store.read() as db:
             self._core.queries.summary(task_id)

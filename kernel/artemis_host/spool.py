@@ -9,7 +9,7 @@ import json
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from io import FileIO
 from operator import itemgetter
@@ -20,6 +20,8 @@ from artemis_hookspecs import StoreError
 from artemis_host.blobs import Spooled
 from artemis_host.core import Core
 from artemis_host.masking import Mask
+from artemis_host.queries import UNREACHED
+from artemis_host.states import finish
 from artemis_host.store import INSERT_TASK
 
 _WORTH_REMEMBERING = 2**20
@@ -51,6 +53,8 @@ def journal_lock(batch_id: str) -> str:
 
 
 class Spool:
+    """`name` is `j` and then the id of the batch that it opened, if it opened one."""
+
     def __init__(self, core: Core, name: str, *, logged: bool) -> None:
         from msgspec.json import Encoder
 
@@ -58,6 +62,7 @@ class Spool:
         self.folder = core.store.home / "journal" / name
         self._rows: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
         self._copied: dict[tuple[Path, int, str, Mask], Spooled] = {}
+        self._largest = core.settings.get("limits.attachment_mb") * 2**20
         # Bound now, because the code under test may patch or fake these later.
         self._encode = Encoder(enc_hook=str.__str__).encode  # The hook takes subclasses of `str`.
         self._getpid, self._process = os.getpid, os.getpid()
@@ -103,10 +108,14 @@ class Spool:
             key = content, content.stat().st_mtime_ns, media_type, mask
             if key in self._copied:
                 return self._copied[key]
-        spooled = self._core.blobs.spool(content, media_type, mask, self.folder)
+        spooled = self._core.blobs.spool(content, media_type, mask, self.folder, self._largest)
         if spooled[2] > _WORTH_REMEMBERING and isinstance(content, Path) and not self._log:
             self._copied[content, content.stat().st_mtime_ns, media_type, mask] = spooled
         return spooled
+
+    def leave_out(self, task_ids: Set[str]) -> None:
+        for rows in self._rows.values() if task_ids else ():
+            rows[:] = [row for row in rows if row[0] not in task_ids]
 
     def flush(self) -> None:
         if self._rows:
@@ -120,10 +129,11 @@ class Spool:
             self._log.truncate(0)
 
     def close(self) -> None:
-        """Entries that could not be applied stay in the log, for `replay`."""
+        """What could not be applied or ended stays in the folder, for `replay`."""
         if self._log:
             self._log.close()
         if not (self.inherited() or (self._log and self._rows)):
+            _end_unreached(self._core, self.folder.name)
             shutil.rmtree(self.folder, ignore_errors=True)
 
 
@@ -139,14 +149,25 @@ def _apply(core: Core, folder: Path, rows: Mapping[str, Sequence[Sequence[Any]]]
                 core.events.announce(kind, task_id, **json.loads(data))
 
 
+def _end_unreached(core: Core, spool: str) -> None:
+    """Nothing will run what another runner planned, once the spool that opened its batch closes."""
+    query = "select id from tasks where batch_id = ? and status = 'queued'"
+    if core.store.value(f"select exists ({query})", batch_id := spool.removeprefix("j")):
+        with core.store.write() as db:
+            for (task_id,) in db.execute(query, (batch_id,)).fetchall():
+                finish(core, task_id, "cancelled", UNREACHED)
+
+
 def replay(core: Core) -> None:
     """Apply and remove the spools of processes that have died."""
     spools = core.store.home / "journal"
-    for name in os.listdir(spools) if spools.exists() else ():  # noqa: PTH208
+    # Those that opened a batch have longer names, and come last.
+    for name in sorted(os.listdir(spools), key=len) if spools.exists() else ():  # noqa: PTH208
         if name.startswith("j") and not core.store.locks.held(name):
             # With no room to apply it, a spool waits for the next recovery.
             with suppress(StoreError), core.store.write():
                 _replay(core, spools / name)
+                _end_unreached(core, name)
 
 
 def _replay(core: Core, folder: Path) -> None:

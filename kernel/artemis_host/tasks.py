@@ -23,7 +23,7 @@ from artemis_hookspecs import (
 )
 from artemis_host.core import Core
 from artemis_host.execution import execute
-from artemis_host.queries import TaskQueries
+from artemis_host.queries import UNREACHED, TaskQueries
 from artemis_host.recovery import recover
 from artemis_host.secrets import check_set
 from artemis_host.spool import journal_lock
@@ -101,7 +101,7 @@ class TaskService(TaskQueries):
 
     def cut_off(self, task: Task) -> bool:
         if task.status != "queued" or task.batch_id is None:
-            return False
+            return task.reason == UNREACHED
         return not (self._locks.held(task.batch_id) or self._locks.held(task.id))
 
     def needs(self, task_ids: Sequence[str]) -> Mapping[str, Mapping[str, bool]]:

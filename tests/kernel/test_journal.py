@@ -21,7 +21,6 @@ from artemis_hookspecs import (
     Result,
     ResultFile,
     ResultStep,
-    Scheduler,
     Source,
     Storage,
     TaskFilter,
@@ -137,7 +136,7 @@ def test_a_live_task_is_running_for_other_hosts_and_planned_ones_stay_not_run(ho
             seen = open_host().tasks.get(task.id)
         task.end("passed", record="ok")
     assert (seen.status, seen.steps[0].status) == ("running", "running")
-    assert host.tasks.batch(batch.id).counts == {"passed": 1, "queued": 1}
+    assert host.tasks.batch(batch.id).counts == {"passed": 1, "cancelled": 1}
     with pytest.raises(ConflictError, match="has ended"):
         text_file(task, "late")
 
@@ -204,7 +203,7 @@ def test_a_kill_loses_nothing_that_was_recorded(home, open_host, last_act):
     assert subprocess.run([sys.executable, "-c", script, home]).returncode == -signal.SIGKILL
     host = open_host()
     tasks = tasks_of(host, host.tasks.batches()[0].id)
-    assert [task.conclusion or task.status for task in tasks] == ["passed", "interrupted", "queued"]
+    assert [task.standing for task in tasks] == ["passed", "interrupted", "cancelled"]
     assert [step.status for step in tasks[1].steps] == ["done", "interrupted"]
     assert [file.path.read_bytes() for file in tasks[1].calls[0].evidence] == [b"kept"]
     assert [event.kind for event in tasks[1].events] == ["task.warning", "task.interrupted"]
@@ -368,12 +367,45 @@ def test_a_live_log_refuses_what_its_runner_would_never_hear(host):
     assert host.tasks.delete(batch.id) == 2
 
 
-def test_what_another_runner_never_reached_cannot_be_resumed(host):
+def test_what_a_runner_never_reached_ends_when_its_first_log_closes(host):
+    journal = host.get(Journal)
+    with journal.open("mine") as batch:
+        with journal.open("mine", join=batch.id) as joined:
+            joined.plan([Case("A", "")])
+        assert host.tasks.batch(batch.id).counts == {"queued": 1}
+    [task] = tasks_of(host, batch.id)
+    assert (task.status, task.started_at) == ("cancelled", None)
+    assert host.tasks.cut_off(task)
+    assert host.tasks.batch(batch.id).tallies == {"not_run": 1}
+
+
+def test_a_file_past_the_limit_is_shown_as_missing(open_host, tmp_path):
+    host = open_host(settings={"limits.attachment_mb": 1})
+    (large := tmp_path / "large").write_bytes(bytes(2**20 + 1))
     with host.get(Journal).open("mine") as batch:
-        batch.plan([Case("A", "")])
-    with pytest.raises(ConflictError, match="needs 'mine'"):
-        host.get(Scheduler).run(batch.id)
-    assert host.tasks.batch(batch.id).counts == {"queued": 1}
+        task = batch.begin(Case("A", ""))
+        for data in (large, large.read_bytes(), bytes(2**20)):
+            task.attach(data, name="dump", media_type="application/octet-stream")
+    stored = host.tasks.get(task.id)
+    assert [file.size for file in stored.files] == [2**20]
+    said = [event.data["message"] for event in stored.events if event.kind == "task.warning"]
+    assert [text.endswith("it is larger than limits.attachment_mb") for text in said] == [True] * 2
+
+
+def test_results_extend_only_a_batch_that_they_hold_whole(host):
+    def store(*results):
+        return host.get(Journal).store(results, extend=True)
+
+    first = store(result("A", "failed"), result("B"))
+    grown = store(result("A"), result("A", "failed"), result("B"), result("B"))
+    assert grown.id == first.id
+    assert [(task.case_id, task.round, task.verdict) for task in tasks_of(host, first.id)] == [
+        ("A", 1, "failed"),
+        ("B", 1, "passed"),
+        ("A", 2, "passed"),
+        ("B", 2, "passed"),
+    ]
+    assert store(result("B"), result("C")).counts == {"passed": 2}
 
 
 def test_a_large_file_that_results_share_is_copied_again_only_if_it_changed(host, tmp_path):
@@ -395,4 +427,4 @@ def test_a_forked_child_that_outlives_a_kill_does_not_keep_its_task_running(home
         killed.stdout.readline()
         killed.wait()
         [batch] = open_host().tasks.batches()
-    assert (batch.active, batch.counts) == (False, {"passed": 1, "interrupted": 1, "queued": 1})
+    assert (batch.active, batch.counts) == (False, {"passed": 1, "interrupted": 1, "cancelled": 1})

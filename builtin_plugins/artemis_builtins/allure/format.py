@@ -1,6 +1,8 @@
 """The parts of Allure's result files that are read. Writers leave out or null any of them."""
 
 import json
+from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -70,11 +72,15 @@ def load(path: Path, kind: type[T]) -> tuple[T, bytes]:
     """A file's content, and its bytes without the values that it marks as secret."""
     if path.is_symlink():
         raise InputError(f"{path} is a link; only files that are in the folder are read")
-    with path.open("rb", buffering=0) as file:
-        record = file.read()
+    with FileIO(path) as file:
+        record = file.readall()
     try:
+        # Most files mark no value, and are the strict UTF-8 that msgspec reads far faster.
+        if b'"mode"' not in record:
+            with suppress(ValueError, msgspec.DecodeError):
+                return msgspec.json.decode(record, type=kind), record
         data = json.loads(record)
-        if _hide_secrets(data, record):
+        if _hide_secrets(data):
             record = json.dumps(data).encode()
         return msgspec.convert(data, kind), record
     except RecursionError:
@@ -83,10 +89,7 @@ def load(path: Path, kind: type[T]) -> tuple[T, bytes]:
         raise InputError(f"{path} is cut off, or is no Allure result: {error}") from None
 
 
-def _hide_secrets(data: Any, record: bytes) -> bool:
-    # Most files have no such value, and are not worth walking. UTF-16 has zero bytes.
-    if b'"mode"' not in record and b"\0" not in record:
-        return False
+def _hide_secrets(data: Any) -> bool:
     hidden, waiting = False, [data]
     while waiting:
         match waiting.pop():

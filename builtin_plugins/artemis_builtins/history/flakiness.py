@@ -1,6 +1,6 @@
 """Cases whose result comes and goes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 
 from attrs import frozen
@@ -32,7 +32,7 @@ class FlakyCase:
 
 def flaky_cases(newest_first: Sequence[Standing]) -> list[FlakyCase]:
     """The most changeable first."""
-    suspects = {run.case_id for run in newest_first if run.key in FAILING}
+    suspects = {run.case_id for run in newest_first if run.key in FAILING or run.retried}
     cases = by_case(run for run in newest_first if run.case_id in suspects)
     found = filter(None, map(flakiness, cases.values()))
     return sorted(found, key=lambda case: (-case.changes, case.case_id, case.title))
@@ -40,7 +40,7 @@ def flaky_cases(newest_first: Sequence[Standing]) -> list[FlakyCase]:
 
 def flakiness(newest_first: Iterable[Standing]) -> FlakyCase | None:
     """A case that broke and stayed broken until it was mended is not flaky."""
-    runs = [*islice(filter(is_decided, newest_first), RECENT_RUNS)][::-1]
+    runs = [*islice(filter(is_decided, _attempts(newest_first)), RECENT_RUNS)][::-1]
     passes = [run.key == "passed" for run in runs]
     changes = [at for at, (one, other) in enumerate(pairwise(passes)) if one != other]
     for_one_run = any(later - earlier == 1 for earlier, later in pairwise(changes))
@@ -49,3 +49,11 @@ def flakiness(newest_first: Iterable[Standing]) -> FlakyCase | None:
         return None
     last = runs[-1]
     return FlakyCase(last.case_id, last.title, passes, len(changes), last.task_id)
+
+
+def _attempts(newest_first: Iterable[Standing]) -> Iterator[Standing]:
+    """A pass on a retry stands for a failure too."""
+    for run in newest_first:
+        yield run
+        if run.retried:
+            yield run._replace(key="failed")

@@ -4,6 +4,7 @@ import hashlib
 import stat
 from collections import defaultdict
 from collections.abc import Sequence
+from io import FileIO
 from itertools import chain
 from pathlib import Path
 
@@ -33,6 +34,7 @@ class ResultImports:
                 chain.from_iterable(results),
                 title or _title(places),
                 key=hashlib.sha256(b"".join(digests)).hexdigest(),
+                extend=True,
             )
         except OSError as error:
             raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
@@ -56,8 +58,8 @@ def _digest(path: Path) -> bytes:
     status = path.stat()
     if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_FILE:
         raise InputError(f"{path} is not a plain file of at most {_LARGEST_FILE >> 20} MiB")
-    with path.open("rb", buffering=0) as file:
-        return hashlib.sha256(file.read()).digest()
+    with FileIO(path) as file:
+        return hashlib.sha256(file.readall()).digest()
 
 
 def _title(paths: Sequence[Path]) -> str:

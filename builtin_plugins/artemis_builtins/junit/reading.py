@@ -17,7 +17,15 @@ from artemis_builtins.junit.endings import (
     fold_pytest_reruns,
     message_of,
 )
-from artemis_hookspecs import Case, Ending, Result, ResultFile, ResultFolder, ResultStep
+from artemis_hookspecs import (
+    PASSED_ON_RETRY,
+    Case,
+    Ending,
+    Result,
+    ResultFile,
+    ResultFolder,
+    ResultStep,
+)
 
 _RUNNER = "junit"
 _SUITES = ("{*}testsuites", "{*}testsuite")
@@ -99,7 +107,8 @@ class _Report:
         labels = {"suite": " › ".join(names), "file": element.get("file", ""), **dict(properties)}
         labels["start time"] = "" if dated else "not recorded; the file's own is shown"
         attempts = earlier_attempts(element)
-        labels["flaky"] = "yes" if attempts and ending == "passed" else ""
+        if attempts and ending == "passed":
+            labels["flaky"], reason = "yes", PASSED_ON_RETRY
         record = etree.tostring(element, encoding="utf-8", with_tail=False)
         return Result(
             case=Case(

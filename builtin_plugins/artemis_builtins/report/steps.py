@@ -46,7 +46,7 @@ class StepBlocks:
                 yield from self._in_full(step, time_paused(task, step))
             return
         # Another runner's steps have no calls to show, so most need no more than a row.
-        yield self._overview(task)
+        yield self._overview(steps)
         for step in steps:
             if step.calls or step.error:
                 yield self._heading(step)
@@ -54,7 +54,7 @@ class StepBlocks:
                     yield Text(step.error, "code")
                 yield from self._attachments(step)
 
-    def _overview(self, task: TaskRecord) -> Table:
+    def _overview(self, steps: Sequence[Step]) -> Table:
         label, _ = self._words.label, self._words.gettext
         done = label("step", "done")
         rows: list[Sequence[str | Label]] = [
@@ -64,9 +64,9 @@ class StepBlocks:
                 done
                 if step.status == "done"
                 else Label(label("step", step.status), _STEP_TONES.get(step.status, "muted")),
-                duration(step.started_at + time_paused(task, step), step.ended_at),
+                duration(step.started_at, step.ended_at),
             )
-            for step in task.steps
+            for step in steps
         ]
         return Table((_("Step"), _("Name"), _("Result"), _("Duration")), rows, (8, 62, 17, 13))
 

@@ -10,6 +10,7 @@ import pytest
 from artemis_hookspecs import ArtemisError, Case, CaseFiles, HostAPI, Task
 
 _USUAL_NAMES = ("test_*.yaml", "test_*.yml")
+_SEARCHED_BYTES = 10_000_000
 
 
 class CaseItem(pytest.Item):
@@ -80,7 +81,9 @@ def _named(path: Path, patterns: Sequence[str]) -> bool:
 
 def _mentions_cases(path: Path) -> bool:
     """Suites keep their data under such names too. A case file with mistakes must still count."""
+    with path.open("rb") as file:
+        start = file.read(_SEARCHED_BYTES)
     # Without the zeros and the byte order mark, UTF-16 spells these keys as UTF-8 does.
-    text = path.read_bytes().replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
     keys = (rb"""(?m)^[{"']*cases["']? *:""", rb"""\b(steps|prompt)["']? *:""")
     return all(re.search(key, text) for key in keys)

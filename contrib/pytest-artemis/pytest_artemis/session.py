@@ -126,5 +126,4 @@ class Session:
 
 
 def _counts(batch: Batch) -> str:
-    words = {"queued": "not run"}
-    return ", ".join(f"{n} {words.get(key, key)}" for key, n in sorted(batch.counts.items()))
+    return ", ".join(f"{n} {key.replace('_', ' ')}" for key, n in sorted(batch.tallies.items()))

@@ -57,7 +57,7 @@ class Project:
         return found
 
     def results(self):
-        words = {"failed": "error", "queued": "not run"}
+        words = {"failed": "error", "cancelled": "not run"}
         return {
             name: task.verdict or words.get(task.status, task.status)
             for name, task in self.tasks().items()

@@ -216,6 +216,7 @@ def test_a_case_file_is_not_overlooked_however_it_was_saved(project):
     for encoding in ("utf-8-sig", "utf-16", "gbk"):
         text = "cases:\r\n  - {id: A, title: 中文, steps: [wait: 0]}\r\n"
         (project.folder / f"test_{encoding}.yaml").write_bytes(text.encode(encoding))
+    project.write("test_large_data.yaml", "#" * 10_000_000 + "\ncases: [steps: []]")
     output = project.pytest("--artemis", "--collect-only", "-q", exit=2)
     assert "2 tests collected, 1 error" in output
     assert "test_gbk.yaml:2: is not UTF-8" in output

@@ -33,6 +33,31 @@ def test_the_documented_example_and_a_second_import(artemis, results, tmp_path):
     assert len(artemis.json("tasks")) == 2
 
 
+def test_a_folder_that_has_grown_counts_each_result_once_and_hides_no_failure(artemis, results):
+    first = artemis.json("import", "results")
+    (results / "more.xml").write_text('<testsuite><testcase name="t"/></testsuite>')
+    grown = artemis("import", "results", "--gate", exit=1)
+    assert f"{first['batch_id']}: 1 failed, 2 passed" in grown.stdout
+    assert "2 of these results were imported before, so the other 1 joined" in grown.stderr
+    assert "nothing was added" in artemis("import", "results").stderr
+    assert len(artemis.json("tasks")) == 3
+
+
+def test_a_folder_with_too_many_files_is_refused(host, results, monkeypatch):
+    monkeypatch.setattr("artemis_hookspecs.importing._MOST_FILES", 1)
+    (results / "notes.txt").touch()
+    with pytest.raises(InputError, match="holds over 1 files"):
+        host.get(Imports).read([results])
+
+
+def test_a_pass_after_a_failed_attempt_is_flaky_to_the_history(artemis, results):
+    cases = '<testcase name="steady"/><testcase name="shaky"><flakyFailure/></testcase>'
+    (results / "shop.xml").write_text(f"<testsuite>{cases}</testsuite>")
+    artemis("import", "results", "--gate")
+    [flaky] = artemis.json("history", "flaky")
+    assert (flaky["case_id"], flaky["passes"]) == ("shaky", [False, True])
+
+
 def test_a_folder_gives_its_reports_and_refuses_a_damaged_one(host, results):
     (results / "pom.xml").write_text("<project/>")
     assert host.get(Imports).read([results, results / "shop.xml"]).total == 2
