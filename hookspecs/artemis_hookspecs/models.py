@@ -11,14 +11,11 @@ __all__ = [
     "Model",
     "ModelError",
     "ModelFailure",
-    "ModelMessage",
     "ModelPicture",
     "ModelReply",
     "ModelTool",
     "ModelUsage",
-    "ToolAnswer",
     "ToolRequest",
-    "UserMessage",
 ]
 
 ModelFailure = Literal[
@@ -59,7 +56,6 @@ class ModelTool:
 class ToolRequest:
     """What the model asked for, unchecked: the tool may not exist, nor the arguments fit it."""
 
-    id: str
     name: str
     arguments: Mapping[str, Any]
     problem: str = ""
@@ -81,37 +77,14 @@ class ModelUsage:
 
 
 @frozen
-class UserMessage:
-    """Text and pictures for the model, in order."""
-
-    parts: Sequence[str | ModelPicture]
-
-
-@frozen
 class ModelReply:
-    """A whole reply. To continue a conversation, send it back unchanged as a message."""
+    """A whole reply."""
 
     text: str = ""
     requests: Sequence[ToolRequest] = ()
     usage: ModelUsage = ModelUsage()
     attempts: int = 1
     """How many requests it took. None of the earlier ones gave a reply."""
-    native: object = field(default=None, repr=False, eq=False)
-    """What the provider needs to see again, such as signed reasoning. Do not store it."""
-
-
-@frozen
-class ToolAnswer:
-    """What came of one request. Each request of a reply needs one, directly after that reply.
-
-    Pictures follow in a `UserMessage`, as not every provider takes them here.
-    """
-
-    request: ToolRequest
-    text: str
-
-
-ModelMessage = UserMessage | ModelReply | ToolAnswer
 
 
 class ModelError(ArtemisError):
@@ -121,8 +94,8 @@ class ModelError(ArtemisError):
     - `unauthorized`, `rejected`: the key, the model's name or the request is wrong.
     - `too_long`: the request does not fit the model's context. A shorter one may.
     - `refused`: the model, or its provider's filter, declined.
-    - `cut_off`, `malformed`: the reply hit the output limit, or is unreadable. None of its
-      requests is returned. Asking again may help.
+    - `cut_off`, `malformed`: the reply hit the output limit, or is unfinished or unreadable.
+      None of its requests is returned. Asking again may help.
     - `abandoned`: the caller gave up.
 
     `usage` is what the failed reply cost.
@@ -150,7 +123,7 @@ class Model(Protocol):
     def ask(
         self,
         instructions: str,
-        messages: Sequence[ModelMessage],
+        parts: Sequence[str | ModelPicture],
         tools: Sequence[ModelTool] = (),
         *,
         timeout: float | None = None,
@@ -158,6 +131,7 @@ class Model(Protocol):
     ) -> ModelReply:
         """Get one reply, or raise `ModelError`. It may hold any number of requests, or none.
 
+        `parts` is the whole question, in order, with all that it must know of earlier ones.
         Rate limits, server faults and lost connections are retried in here. `timeout` bounds
         all attempts together, in seconds. It gives up promptly once `abandon()` is true.
         """

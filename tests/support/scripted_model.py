@@ -45,7 +45,7 @@ class Raw:
     """Any HTTP response, such as `Raw(429)`. The status 0 drops the connection instead."""
 
     status: int
-    body: dict | str = field(default_factory=lambda: {"error": {"message": "scripted failure"}})
+    body: dict | str | bytes = field(default_factory=lambda: {"error": {"message": "scripted failure"}})
     headers: dict = field(default_factory=lambda: {"Retry-After": "0"})
 
 
@@ -78,10 +78,8 @@ class Asked:
 
     @property
     def latest(self):
-        """The text that followed the model's last reply: tool results and user messages."""
-        replies = [n for n, message in enumerate(self.messages) if message["role"] == "assistant"]
-        recent = self.messages[max(replies, default=-1) + 1 :]
-        return _text(message for message in recent if message["role"] in ("tool", "user"))
+        """The question, without the instructions."""
+        return _text(message for message in self.messages if message["role"] == "user")
 
     @property
     def pictures(self):
@@ -181,7 +179,8 @@ class _Handler(BaseHTTPRequestHandler):
         if not raw.status:
             self.close_connection = True
             return
-        data = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
+        data = json.dumps(raw.body) if isinstance(raw.body, dict) else raw.body
+        data = data.encode() if isinstance(data, str) else data
         self.send_response(raw.status)
         headers = {"Content-Type": "application/json", "Content-Length": len(data)} | raw.headers
         for name, value in headers.items():

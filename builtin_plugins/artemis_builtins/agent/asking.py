@@ -18,7 +18,6 @@ from artemis_hookspecs import (
     ModelReply,
     ModelTool,
     Run,
-    UserMessage,
     hooks,
     to_plain,
 )
@@ -91,7 +90,7 @@ class Asker:
         try:
             outcome = model.ask(
                 run.mask(question.instructions),
-                [UserMessage([text, picture.content] if picture else [text])],
+                [text, picture.content] if picture else [text],
                 question.tools,
                 timeout=seconds,
                 abandon=run.cancelled,
@@ -138,9 +137,9 @@ class Asker:
     ) -> None:
         self._questions += 1
         usage, shown = outcome.usage, question.shown
-        # Some servers count nothing, and the budget must hold for them too.
-        self._charged += usage.total or len(question.instructions + shown.text) // 4
         reply = str(outcome) if isinstance(outcome, ModelError) else _spelt(outcome)
+        # Some servers count nothing, and the budget must hold for them too.
+        self._charged += usage.total or len(question.instructions + shown.text + reply) // 4
         name = f"model-{self._questions:03}.txt"
         picture = f"\n\n[With the picture {shown.picture.evidence_id}]" if shown.picture else ""
         parts = {

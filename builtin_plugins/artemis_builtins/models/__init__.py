@@ -37,6 +37,12 @@ def artemis_settings() -> Iterable[Setting]:
             check=check_url,
             per_case=False,
         ),
+        Setting(
+            "model.allow_http",
+            False,
+            "Accept plain HTTP to a model on another machine, on a network that is trusted",
+            per_case=False,
+        ),
         Setting("model.vision", True, "Whether the model is sent pictures"),
         Setting("model.timeout", 120.0, "Seconds for one attempt at a reply", minimum=0.01),
         Setting("model.retries", 4, "Further attempts after a rate limit or fault", minimum=0),

@@ -16,7 +16,6 @@ from artemis_hookspecs import (
     ModelError,
     ModelPicture,
     ModelTool,
-    UserMessage,
     hooks,
 )
 
@@ -44,9 +43,6 @@ def diagnose(host: HostAPI) -> Iterator[Diagnosis]:
     key = f"key from {endpoint.key_variable}" if endpoint.key else "no key"
     detail = f"{endpoint.name} at {endpoint.url}, {key}; try it with `artemis model check`"
     yield Diagnosis("Model", True, detail)
-    if endpoint.url.startswith("http:") and not endpoint.is_local:
-        detail = "screens and any key cross the network unencrypted"
-        yield Diagnosis("Model address", False, detail, "Use an https address")
 
 
 def check_arguments(parser: ArgumentParser) -> None:
@@ -62,10 +58,11 @@ def check(invocation: Invocation) -> int:
     if model is None:
         raise InputError(f"no model is set; run {_HOW_TO_SET}")
     shown = _green_picture() if model.sees_pictures else "The colour is green."
-    question = UserMessage(["Report this colour, as one English word, with the tool.", shown])
+    question: list[str | ModelPicture]
+    question = ["Report this colour, as one English word, with the tool.", shown]
     started, tokens, problem = time.monotonic(), 0, ""
     try:
-        reply = model.ask("Answer only by calling a tool.", [question], [_REPORT])
+        reply = model.ask("Answer only by calling a tool.", question, [_REPORT])
     except ModelError as error:
         problem = str(error)
     else:

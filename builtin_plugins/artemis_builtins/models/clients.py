@@ -1,6 +1,5 @@
 """The providers' clients, on one event loop per host so that connections are used again."""
 
-import os
 from concurrent.futures import Future
 from contextlib import ExitStack
 from threading import Lock
@@ -11,14 +10,12 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
-from artemis_builtins.models.conversation import to_history, to_parameters, to_reply
-from artemis_builtins.models.endpoints import URL_KEY, Endpoint
+from artemis_builtins.models.connection import connect
+from artemis_builtins.models.conversation import to_parameters, to_reply, to_request
+from artemis_builtins.models.endpoints import Endpoint
 from artemis_builtins.models.failures import explain
 from artemis_builtins.models.retrying import Question
-from artemis_hookspecs import ModelError, ModelReply
-
-# The caller times each attempt as a whole, so reading needs no close limit of its own.
-_TIMEOUT = httpx2.Timeout(3600, connect=10)
+from artemis_hookspecs import ModelReply
 
 
 class ProviderClients:
@@ -32,26 +29,12 @@ class ProviderClients:
     def send(self, endpoint: Endpoint, question: Question) -> Future[ModelReply]:
         with self._lock:
             if endpoint not in self._models:
-                self._models[endpoint] = self._connect(endpoint)
+                http = connect(endpoint)
+                self._open.callback(self._portal.call, http.aclose)
+                self._models[endpoint] = _model(endpoint, http)
             reply = self._portal.start_task_soon(_ask, self._models[endpoint], endpoint, question)
             self._replies = {reply, *(each for each in self._replies if not each.done())}
         return reply
-
-    def _connect(self, endpoint: Endpoint) -> Model:
-        try:
-            # A redirect would carry the key elsewhere, and a proxy cannot reach this machine.
-            direct = httpx2.AsyncHTTPTransport() if endpoint.is_local else None
-            http = httpx2.AsyncClient(timeout=_TIMEOUT, follow_redirects=False, transport=direct)
-        except (ImportError, OSError, ValueError, httpx2.InvalidURL) as error:
-            advice = "check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE"
-            # A proxy's address may hold its password.
-            cause = error if isinstance(error, ImportError | OSError) else "an unusable proxy"
-            message = f"no connection to {endpoint.url} can be made ({cause}); {advice}"
-            raise ModelError("unavailable", message) from None
-        if endpoint.key_variable == URL_KEY:
-            http.event_hooks["request"].append(_drop_headers_of_providers)
-        self._open.callback(self._portal.call, http.aclose)
-        return _model(endpoint, http)
 
     def close(self) -> None:
         with self._lock:
@@ -60,25 +43,24 @@ class ProviderClients:
             self._open.close()
 
 
-async def _drop_headers_of_providers(request: httpx2.Request) -> None:
-    """The libraries send these to any address, and they often hold a gateway's key."""
-    for variable in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
-        for line in os.environ.get(variable, "").splitlines():
-            name, _, value = map(str.strip, line.partition(":"))
-            if request.headers.get(name) == value:
-                del request.headers[name]
-
-
 def _model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
     # Given no key, each library would take its provider's from the environment.
     key, url = endpoint.key or "none", endpoint.url
     if endpoint.api == "anthropic":
+        from anthropic import AsyncAnthropic
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider
 
+        client = AsyncAnthropic(
+            api_key=key,
+            base_url=url,
+            http_client=http,
+            # By default it reports to the process's tracer, and sends that one's baggage along.
+            open_telemetry={"traces": False, "propagation": False},
+        )
         return AnthropicModel(
             endpoint.model,
-            provider=AnthropicProvider(api_key=key, base_url=url, http_client=http),
+            provider=AnthropicProvider(anthropic_client=client),
             # It needs a limit, and caches the instructions and tools only when asked to.
             settings=ModelSettings(max_tokens=16_000, cache={"messages": False}),
         )
@@ -107,11 +89,11 @@ async def _ask(model: Model, endpoint: Endpoint, question: Question) -> ModelRep
     settings = ModelSettings(max_retries=0)
     if question.max_tokens:
         settings["max_tokens"] = question.max_tokens
-    history, parameters = to_history(question), to_parameters(question)
+    request, parameters = to_request(question), to_parameters(question)
     try:
         response = await model_request(
             model,
-            history,
+            [request],
             model_settings=settings,
             model_request_parameters=parameters,
             instrument=False,

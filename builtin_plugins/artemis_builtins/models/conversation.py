@@ -1,7 +1,6 @@
-"""The contract's messages as pydantic-ai's, and its responses as the contract's replies."""
+"""A question as pydantic-ai's request, and its response as the contract's reply."""
 
 import json
-from collections.abc import Iterator
 
 from pydantic_ai import messages as ai
 from pydantic_ai.models import ModelRequestParameters
@@ -9,14 +8,10 @@ from pydantic_ai.tools import ToolDefinition
 
 from artemis_builtins.models.endpoints import Endpoint
 from artemis_builtins.models.retrying import Question
-from artemis_hookspecs import (
-    ModelError,
-    ModelReply,
-    ModelUsage,
-    ToolAnswer,
-    ToolRequest,
-    UserMessage,
-)
+from artemis_hookspecs import ModelError, ModelReply, ModelUsage, ToolRequest
+
+# How compatible servers say that a reply is whole, besides the words that the library knows.
+_WHOLE = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_call", "tool_use")
 
 
 def to_parameters(question: Question) -> ModelRequestParameters:
@@ -34,47 +29,17 @@ def to_parameters(question: Question) -> ModelRequestParameters:
     return ModelRequestParameters(function_tools=tools, instruction_parts=instructions)
 
 
-def to_history(question: Question) -> list[ai.ModelMessage]:
-    history: list[ai.ModelMessage] = []
-    for message in question.messages:
-        if isinstance(message, ModelReply):
-            history.append(_response(message))
-            continue
-        part: ai.ModelRequestPart
-        if isinstance(message, ToolAnswer):
-            part = ai.ToolReturnPart(message.request.name, message.text, message.request.id)
-        else:
-            part = ai.UserPromptPart(_content(message, question.with_pictures))
-        if history and isinstance(last := history[-1], ai.ModelRequest):
-            last.parts = [*last.parts, part]
-        else:
-            history.append(ai.ModelRequest([part]))
-    return history
-
-
-def _content(message: UserMessage, with_pictures: bool) -> str | list[ai.UserContent]:
-    texts = [part for part in message.parts if isinstance(part, str)]
+def to_request(question: Question) -> ai.ModelRequest:
+    texts = [part for part in question.parts if isinstance(part, str)]
     # Servers of text-only models often take no list of parts.
-    if not with_pictures or len(texts) == len(message.parts):
-        return "\n\n".join(texts) or "(no text)"
-    return [
+    if len(texts) == len(question.parts):
+        return ai.ModelRequest.user_text_prompt("\n\n".join(texts) or "(no text)")
+    content: list[ai.UserContent] = [
         part if isinstance(part, str) else ai.BinaryContent(part.data, media_type=part.media_type)
-        for part in message.parts
+        for part in question.parts
         if part
     ]
-
-
-def _response(reply: ModelReply) -> ai.ModelResponse:
-    if isinstance(reply.native, ai.ModelResponse):
-        return reply.native
-
-    def parts() -> Iterator[ai.ModelResponsePart]:
-        if reply.text:
-            yield ai.TextPart(reply.text)
-        for each in reply.requests:
-            yield ai.ToolCallPart(each.name, dict(each.arguments), each.id)
-
-    return ai.ModelResponse(list(parts()))
+    return ai.ModelRequest([ai.UserPromptPart(content)])
 
 
 def to_reply(response: ai.ModelResponse, endpoint: Endpoint) -> ModelReply:
@@ -92,17 +57,20 @@ def to_reply(response: ai.ModelResponse, endpoint: Endpoint) -> ModelReply:
             raise ModelError("cut_off", f"the reply of {model} was cut off; {advice}", usage)
         case "error":
             raise ModelError("malformed", f"{model} could not form its reply{said}", usage)
-        case None if not response.parts:
-            raise ModelError("malformed", f"{model} sent an empty reply{said}", usage)
+        # The library has no name for endings such as `abort`, yet hands on the part that came.
+        case None if str(why).lower() not in _WHOLE:
+            raise ModelError("malformed", f"{model} did not finish its reply{said}", usage)
     requests = tuple(_request(call, endpoint) for call in response.tool_calls)
-    return ModelReply(endpoint.without_key(response.text or ""), requests, usage, native=response)
+    return ModelReply(endpoint.without_key(response.text or ""), requests, usage)
 
 
 def _request(call: ai.ToolCallPart, endpoint: Endpoint) -> ToolRequest:
     name = endpoint.without_key(call.tool_name)
     try:
-        text = json.dumps(call.args_as_dict(raise_if_invalid=True), allow_nan=False)
-        return ToolRequest(call.tool_call_id, name, json.loads(endpoint.without_key(text)))
+        arguments = call.args_as_dict(raise_if_invalid=True)
+        text = json.dumps(arguments, allow_nan=False, ensure_ascii=False)
+        # Encoding refuses half a surrogate pair, which only some providers' parsers do.
+        return ToolRequest(name, json.loads(endpoint.without_key(text).encode()))
     except (ValueError, AssertionError) as error:
         problem = f"the arguments are not a JSON object ({error})"
-        return ToolRequest(call.tool_call_id, name, {}, problem)
+        return ToolRequest(name, {}, endpoint.without_key(problem))

@@ -3,6 +3,7 @@
 import os
 import re
 from importlib.util import find_spec
+from ipaddress import ip_address
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -55,7 +56,16 @@ class Endpoint:
 
     @property
     def is_local(self) -> bool:
-        return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1")
+        name = urlsplit(self.url).hostname or ""
+        try:
+            # Servers print 0.0.0.0 as their address, and people paste it.
+            return ip_address(name).is_loopback or ip_address(name).is_unspecified
+        except ValueError:
+            return name == "localhost"
+
+    @property
+    def is_encrypted(self) -> bool:
+        return urlsplit(self.url).scheme == "https"
 
     def without_key(self, text: str) -> str:
         # A shorter one is a placeholder, such as `none`, that ordinary text may well contain.
@@ -77,6 +87,16 @@ def check_url(url: str) -> str | None:
 
 def find_endpoint(settings: Settings, case: Case | None = None) -> Endpoint | None:
     """Each key has one address, and a case can change neither."""
+    found = _named(settings, case)
+    if found and not (found.is_encrypted or found.is_local or settings.get("model.allow_http")):
+        raise InputError(
+            f"screens and any key would cross the network to {found.url} unencrypted; use https, "
+            "or on a network that you trust run `artemis config set model.allow_http true`"
+        )
+    return found
+
+
+def _named(settings: Settings, case: Case | None) -> Endpoint | None:
     url = settings.get("model.url", case)
     if not (name := settings.get("model.name", case).strip()):
         return None

@@ -10,6 +10,11 @@ _LONGEST_DETAIL = 400
 
 
 def explain(error: Exception, endpoint: Endpoint) -> ModelError:
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, ModelError):  # Our own, which a library took for a lost connection.
+            return ModelError(cause.kind, str(cause))
+        cause = cause.__cause__
     response = getattr(error.__cause__, "response", None)
     if response is not None and response.is_redirect:
         target = endpoint.without_key(response.headers.get("location", ""))[:_LONGEST_DETAIL]

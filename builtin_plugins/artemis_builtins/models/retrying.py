@@ -16,7 +16,7 @@ from artemis_hookspecs import (
     HostAPI,
     ModelError,
     ModelFailure,
-    ModelMessage,
+    ModelPicture,
     ModelReply,
     ModelTool,
 )
@@ -28,9 +28,8 @@ _LONGEST_PAUSE = 120
 @frozen
 class Question:
     instructions: str
-    messages: Sequence[ModelMessage]
+    parts: Sequence[str | ModelPicture]
     tools: Sequence[ModelTool]
-    with_pictures: bool
     max_tokens: int
 
 
@@ -59,13 +58,14 @@ class RetryingModel:
     def ask(
         self,
         instructions: str,
-        messages: Sequence[ModelMessage],
+        parts: Sequence[str | ModelPicture],
         tools: Sequence[ModelTool] = (),
         *,
         timeout: float | None = None,
         abandon: Callable[[], bool] = lambda: False,
     ) -> ModelReply:
-        question = Question(instructions, messages, tools, self.sees_pictures, self._max_tokens)
+        sent = [part for part in parts if isinstance(part, str) or self.sees_pictures]
+        question = Question(instructions, sent, tools, self._max_tokens)
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         for attempt in count(1):
             try:

@@ -24,7 +24,8 @@ class Chat:
             for n, (name, arguments) in enumerate(calls)
         ]
         message["reasoning_content"] = "SIGNED00"
-        finish = {"whole": "stop", "cut_off": "length", "refused": "content_filter"}[ending]
+        finish = {"whole": "stop", "cut_off": "length", "refused": "content_filter"}
+        finish = finish.get(ending, ending)
         usage = {"prompt_tokens": 30, "completion_tokens": 7, "total_tokens": 37}
         usage["prompt_tokens_details"] = {"cached_tokens": 20}
         choice = {"index": 0, "message": message, "finish_reason": finish}
@@ -70,8 +71,9 @@ class OpenAI(Chat):
         usage["output_tokens_details"] = {"reasoning_tokens": 0}
         body = {"id": "resp_1", "object": "response", "created_at": 1, "model": "gpt-5.4"}
         body |= {"status": "completed", "output": output, "usage": usage}
-        if ending == "cut_off":
-            body |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+        if ending not in ("whole", "refused"):
+            reason = "max_output_tokens" if ending == "cut_off" else ending
+            body |= {"status": "incomplete", "incomplete_details": {"reason": reason}}
         return Raw(200, body)
 
     def limit(self, body):
@@ -89,7 +91,8 @@ class Anthropic:
             {"type": "tool_use", "id": f"toolu_{n}", "name": name, "input": arguments}
             for n, (name, arguments) in enumerate(calls)
         ]
-        stop = {"whole": "end_turn", "cut_off": "max_tokens", "refused": "refusal"}[ending]
+        stop = {"whole": "end_turn", "cut_off": "max_tokens", "refused": "refusal"}
+        stop = stop.get(ending, ending)
         usage = {"input_tokens": 10, "cache_read_input_tokens": 20, "output_tokens": 7}
         body = {"id": "msg_1", "type": "message", "role": "assistant", "model": "claude-sonnet-5-6"}
         return Raw(200, body | {"content": content, "stop_reason": stop, "usage": usage})

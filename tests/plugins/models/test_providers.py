@@ -1,23 +1,17 @@
 """Every provider's real client, over HTTP against a loopback server that speaks its dialect."""
 
 import base64
+import gzip
 import json
 import logging
 import traceback
 
 import pytest
+from opentelemetry import trace
 
-from artemis_hookspecs import (
-    ModelError,
-    ModelPicture,
-    ModelReply,
-    ModelTool,
-    ModelUsage,
-    ToolAnswer,
-    ToolRequest,
-    UserMessage,
-)
-from tests.plugins.models.dialects import DIALECTS, Gemini
+from artemis_builtins.models.connection import MAX_REPLY_BYTES
+from artemis_hookspecs import ModelError, ModelPicture, ModelTool, ModelUsage
+from tests.plugins.models.dialects import DIALECTS, Anthropic, Chat, Gemini, OpenAI
 from tests.support.scripted_model import Raw, ScriptedModel, in_turn
 
 KEY = "sk-test-0123456789abcdef"
@@ -27,7 +21,7 @@ CLICK = ModelTool(
     "Click a control.",
     {"type": "object", "properties": {"name": {"type": "string"}, "times": {"type": "integer"}}},
 )
-HELLO = [UserMessage(["Hello"])]
+HELLO = ["Hello"]
 
 
 @pytest.fixture(params=DIALECTS, ids=lambda dialect: type(dialect).__name__)
@@ -59,11 +53,10 @@ def failure(model):
     return raised.value
 
 
-def test_a_conversation_with_pictures_and_parallel_tool_requests(dialect, answering, server):
+def test_a_question_with_pictures_and_parallel_tool_requests(dialect, answering, server):
     calls = [("click", {"name": "保存"}), ("invented", {})]
-    model = answering(dialect.reply("Saving.", calls), dialect.reply("完成"))
-    messages = [UserMessage(["保存便签", ModelPicture(PICTURE)])]
-    reply = model.ask("You test programs.", messages, [CLICK])
+    model = answering(dialect.reply("Saving.", calls))
+    reply = model.ask("You test programs.", ["保存便签", ModelPicture(PICTURE)], [CLICK])
     assert [(each.name, each.arguments) for each in reply.requests] == calls
     assert (reply.text, reply.usage, reply.attempts) == ("Saving.", ModelUsage(30, 7, 20), 1)
     [first] = server.asked
@@ -72,21 +65,6 @@ def test_a_conversation_with_pictures_and_parallel_tool_requests(dialect, answer
     picture = base64.b64encode(PICTURE).decode()
     for expected in ("You test programs.", "保存便签", "Click a control.", '"times"', picture):
         assert expected in sent(first)
-
-    answers = [ToolAnswer(each, f"result of {each.name}") for each in reply.requests]
-    messages += [reply, *answers, UserMessage(["The screen now"])]
-    assert model.ask("You test programs.", messages, [CLICK]).text == "完成"
-    second = sent(server.asked[1])
-    order = ["保存便签", "SIGNED00", "result of click", "result of invented", "The screen now"]
-    assert sorted(order, key=second.index) == order
-    assert "You test programs." in second
-
-
-def test_a_reply_that_the_runner_wrote_can_be_history(dialect, answering, server):
-    request = ToolRequest("call_1", "click", {"name": "Earlier"})
-    history = [*HELLO, ModelReply("As replayed", [request]), ToolAnswer(request, "clicked")]
-    answering(dialect.reply("Fine")).ask("Test.", history, [CLICK])
-    assert all(text in sent(server.asked[0]) for text in ("As replayed", "Earlier", "clicked"))
 
 
 def test_rate_limits_and_faults_are_retried_with_the_same_question(dialect, answering, server):
@@ -122,9 +100,52 @@ def test_an_unfinished_reply_gives_no_request_but_its_cost(ending, dialect, answ
     assert [dialect.limit(each.body) for each in server.asked] == [77]
 
 
-@pytest.mark.parametrize("dialect", [Gemini()], ids=["Gemini"])
-def test_a_call_that_the_provider_could_not_form_is_malformed(dialect, answering):
-    assert failure(answering(dialect.reply(ending="MALFORMED_FUNCTION_CALL"))).kind == "malformed"
+@pytest.mark.parametrize(
+    ("dialect", "ending"),
+    [
+        (Chat(), "abort"),
+        (Chat(), "guardrail_intervened"),
+        (OpenAI(), "max_messages"),
+        (Anthropic(), "pause_turn"),
+        (Anthropic(), None),
+        (Gemini(), "MALFORMED_FUNCTION_CALL"),
+        (Gemini(), "OTHER"),
+        (Gemini(), None),
+    ],
+)
+def test_a_reply_that_did_not_come_to_its_end_gives_no_request(dialect, ending, answering):
+    error = failure(answering(dialect.reply("I will", [("click", {})], ending)))
+    assert (error.kind, (ending or "") in str(error)) == ("malformed", True)
+
+
+@pytest.mark.parametrize("dialect", [Chat()], ids=["Chat"])
+@pytest.mark.parametrize("ending", ["eos", "STOP", None])
+def test_a_compatible_server_may_have_its_own_word_for_the_end(dialect, ending, answering):
+    assert answering(dialect.reply("Whole", ending=ending)).ask("Test.", HELLO).text == "Whole"
+
+
+def test_a_reply_is_limited_by_its_unpacked_size(dialect, answering, server):
+    def packed(text):
+        body = json.dumps(dialect.reply(text).body).encode()
+        return Raw(200, gzip.compress(body, 1), {"Content-Encoding": "gzip"})
+
+    model = answering(packed("Short"), packed("x" * MAX_REPLY_BYTES))
+    assert model.ask("Test.", HELLO).text == "Short"
+    error = failure(model)
+    assert (error.kind, "over 16 MiB" in str(error), len(server.asked)) == ("cut_off", True, 2)
+
+
+def test_half_a_character_never_reaches_a_tool(dialect, answering):
+    model = answering(dialect.reply("", [("click", {"name": "\ud800"})]))
+    [request] = model.ask("Test.", HELLO, [CLICK]).requests
+    assert (request.arguments, "not a JSON object" in request.problem) == ({}, True)
+
+
+def test_nothing_of_the_programs_tracing_is_sent(dialect, answering, server):
+    # As in a program that embeds the host, and traces the request that it is answering.
+    with trace.use_span(trace.NonRecordingSpan(trace.SpanContext(1, 2, is_remote=False))):
+        answering(dialect.reply("Hello")).ask("Test.", HELLO)
+    assert "traceparent" not in server.asked[0].headers
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from artemis_hookspecs import Case, InputError, ModelError, UnavailableError, UserMessage, hooks
+from artemis_hookspecs import Case, InputError, ModelError, UnavailableError, hooks
 from tests.plugins.models.dialects import DIALECTS
 from tests.support.scripted_model import Raw, in_turn, use
 
 PAGE = (Path(__file__).parents[3] / "docs/models.md").read_text("utf-8")
-HELLO = [UserMessage(["Hello"])]
+HELLO = ["Hello"]
 KEY = "sk-test-0123456789abcdef"
 
 
@@ -26,6 +26,8 @@ def test_with_no_name_there_is_no_model(model_with):
         ({"model.name": "gpt-5.4"}, "write openai:NAME"),
         ({"model.name": "anthropic:"}, "anthropic:NAME"),
         ({"model.name": "anthropic:claude"}, "set the environment variable ANTHROPIC_API_KEY"),
+        ({"model.name": "any", "model.url": "http://gpu.invalid/v1"}, "model.allow_http true"),
+        ({"model.name": "any", "model.url": "HTTP://gpu.invalid/v1"}, "model.allow_http true"),
         ({"model.url": "localhost:8080"}, "such as http://localhost:8080/v1"),
         ({"model.url": "http://localhost:port/v1"}, "such as http://localhost:8080/v1"),
         ({"model.url": "http://me:pw@localhost/v1"}, "a key goes in the variable"),
@@ -59,6 +61,8 @@ def test_a_pasted_key_is_trimmed_and_a_garbled_one_is_not_quoted(server, model_w
 def test_no_providers_key_goes_to_another_server(dialect, server, model_with, monkeypatch):
     for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY"):
         monkeypatch.setenv(name, KEY)
+    for name in ("OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, KEY)
     for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
         monkeypatch.setenv(name, f"X-Team: tests\nX-Gateway-Key: {KEY}")
     server.decide = in_turn(dialect.reply("Hello"))
@@ -89,11 +93,14 @@ def test_a_case_that_reaches_for_the_key_is_refused(server, open_host, functions
     assert (host.tasks.count(), server.asked) == (0, [])
 
 
-def test_a_proxy_is_not_used_for_this_machine(server, model_with, monkeypatch):
+# The second is this machine too, but is not known to be.
+@pytest.mark.parametrize("name", ["127.0.0.1", "127.1"])
+def test_a_plain_request_never_goes_through_a_proxy(name, server, model_with, monkeypatch):
     monkeypatch.delenv("NO_PROXY", raising=False)
     monkeypatch.delenv("no_proxy", raising=False)
     monkeypatch.setenv("http_proxy", server.origin)
-    model_with(server.settings).ask("Test.", HELLO)
+    plain = {"model.url": server.url.replace("127.0.0.1", name), "model.allow_http": True}
+    model_with(server.settings | plain).ask("Test.", HELLO)
     # A proxy would have been sent the whole address.
     assert server.asked[0].path == "/v1/chat/completions"
 

@@ -2,14 +2,15 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import pytest
 
-from artemis_hookspecs import Case, ModelError, ModelPicture, ToolAnswer, UserMessage, hooks
+from artemis_hookspecs import Case, ModelError, ModelPicture, hooks
 from tests.support.scripted_model import Raw, ScriptedModel, Use, in_turn, use
 from tests.support.waiting import eventually
 
-HELLO = [UserMessage(["Hello"])]
+HELLO = ["Hello"]
 
 
 @pytest.fixture
@@ -20,9 +21,9 @@ def silence():
     over.set()
 
 
-def failure(model, messages=HELLO, **options):
+def failure(model, parts=HELLO, **options):
     with pytest.raises(ModelError) as raised:
-        model.ask("Test.", messages, **options)
+        model.ask("Test.", parts, **options)
     return raised.value
 
 
@@ -66,7 +67,7 @@ def test_a_wait_that_is_too_long_is_not_begun(asks_for, timeout, server, model_w
 def test_the_caller_can_give_up(during, server, model_with, silence):
     busy = in_turn(Raw(429, headers={"Retry-After": 100}))
     server.decide = silence if during == "the question" else busy
-    polls = iter(range(99))
+    polls = count()
     error = failure(model_with(server.settings), abandon=lambda: server.asked and next(polls) > 5)
     assert (error.kind, len(server.asked)) == ("abandoned", 1)
 
@@ -87,31 +88,25 @@ def test_tasks_ask_at_the_same_time_and_get_their_own_replies(server, model_with
     server.decide = lambda asked: (together.wait(), asked.latest)[1]
     model = model_with(server.settings)
     with ThreadPoolExecutor(4) as pool:
-        replies = pool.map(lambda text: model.ask("Echo.", [UserMessage([text])]).text, "abcd")
+        replies = pool.map(lambda text: model.ask("Echo.", [text]).text, "abcd")
         assert list(replies) == list("abcd")
 
 
 @pytest.mark.parametrize(
     "arguments", ['{"name": "Sa', "[1]", '{"x": NaN}', '{"x": "\\ud800"}', "[" * 100_000], ids=len
 )
-def test_unreadable_arguments_are_reported_and_the_conversation_goes_on(
-    arguments, server, model_with
-):
-    server.decide = in_turn([Use("click", arguments), use("look")], "Sorry")
-    model = model_with(server.settings)
-    reply = model.ask("Test.", HELLO)
-    broken, sound = reply.requests
+def test_unreadable_arguments_are_reported_and_other_requests_stand(arguments, server, model_with):
+    server.decide = in_turn([Use("click", arguments), use("look")])
+    broken, sound = model_with(server.settings).ask("Test.", HELLO).requests
     assert (broken.arguments, "not a JSON object" in broken.problem) == ({}, True)
     assert sound.problem == ""
-    answers = [ToolAnswer(broken, broken.problem), ToolAnswer(sound, "seen")]
-    assert model.ask("Test.", [*HELLO, reply, *answers]).text == "Sorry"
 
 
 def test_a_text_only_model_is_told_apart_and_then_gets_plain_text(server, model_with):
     # llama.cpp's answer, whose status would otherwise be retried.
     refusal = Raw(500, {"error": {"message": "image input is not supported"}})
     server.decide = lambda asked: refusal if asked.pictures else "Read"
-    screen = [UserMessage(["Before", ModelPicture(b"png"), "After"])]
+    screen = ["Before", ModelPicture(b"png"), "After"]
     assert "model.vision false" in str(failure(model_with(server.settings), screen))
     model = model_with(server.settings | {"model.vision": False})
     assert (model.sees_pictures, model.ask("Test.", screen).text) == (False, "Read")
