@@ -77,7 +77,7 @@ def task_view_parts(host: HostAPI, view: TaskView) -> list[TaskViewPart]:
     kinds = {event.kind for event in task.events}
     tools = page.render(_HERE / "templates/tools.html", task=task, kinds=kinds, compiles=compiles)
     parts = [TaskViewPart("right_tools", tools)]
-    if not (task.finished or is_remote(task)) and page.may("operator"):
+    if not (task.finished or is_remote(host, task)) and page.may("operator"):
         form = page.render(_HERE / "templates/guidance.html", task=task, longest=MAX_LENGTH)
         head = page.render(_HERE / "templates/head.html")
         parts += [TaskViewPart("head", head), TaskViewPart("player", form)]

@@ -48,7 +48,7 @@ class Goal:
         return self._check(tool, given)
 
     def _check(self, tool: str, given: Arguments) -> bool:
-        move = self._translator.check(tool, one_line(given.pop("claim"), 2000), given)
+        move = self._translator.check(tool, one_line(given.pop("claim"), tools.MAX_CLAIM), given)
         return not self._course.perform(move, self.label).ending
 
     def _unchecked(self) -> list[str]:
@@ -95,7 +95,7 @@ class Plan(Goal):
         question = Shown(case_text(run.case))
         plan = consult(asker, "plan", instructions.PLAN, tools.PLAN, lambda: question)
         self._steps = [one_line(step, 300) for step in plan["steps"]]
-        self._claims = list(dict.fromkeys(one_line(each, 600) for each in plan["expectations"]))
+        self._claims = [*dict.fromkeys(" ".join(each.split()) for each in plan["expectations"])]
         self._met: set[str] = set()
         run.note("agent.planned", steps=self._steps, expectations=self._claims)
 

@@ -1,5 +1,6 @@
 """A person's words on their way to a running task, through the store."""
 
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -34,8 +35,8 @@ def give(host: HostAPI, task_id: str, text: str, by: str) -> Guidance:
             raise ConflictError(f"task {task_id} runs as `{task.mode}`, with no model to guide")
         if task.finished:
             raise ConflictError(f"cannot guide task {task_id}: it has ended as {task.status}")
-        if is_remote(task):
-            raise ConflictError(f"task {task_id} is on a farm's worker, where guidance cannot go")
+        if is_remote(host, task):
+            raise ConflictError(f"task {task_id} is for a farm's worker, where guidance cannot go")
         if len(entries or ()) >= MAX_ENTRIES:
             raise ConflictError(f"a task takes guidance at most {MAX_ENTRIES} times")
         return [*(entries or ()), to_plain(guidance)]
@@ -49,7 +50,11 @@ def give(host: HostAPI, task_id: str, text: str, by: str) -> Guidance:
     return guidance
 
 
-def is_remote(task: TaskRecord) -> bool:
+def is_remote(host: HostAPI, task: TaskRecord) -> bool:
+    """Whether a worker has it, or will get it."""
+    with suppress(InputError):  # The farm's plugin is disabled.
+        if host.settings.get("farm.database"):
+            return True
     return any(event.kind == "task.lent" for event in task.events)
 
 

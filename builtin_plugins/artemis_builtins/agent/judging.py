@@ -1,5 +1,6 @@
 """The judge: a question of its own, which sees the evidence and nothing that the actor said."""
 
+import sys
 from typing import Literal
 
 from attrs import evolve
@@ -32,9 +33,12 @@ class ModelJudge:
         if isinstance(evidence, Sight) and evidence.flaw:
             return evolve(check, detail=f"the picture proves nothing: {evidence.flaw}"), False
 
+        # Never shortened: the judge would pass it without the part that was left out.
+        whole = quoted(claim, sys.maxsize)
+
         def question() -> Shown:
             shown = show(evidence, self._asker.room)
-            parts = [case_text(self._run.case), f"# Claim\n{quoted(claim, 4000)}"]
+            parts = [case_text(self._run.case), f"# Claim\n{whole}"]
             parts += [f"# Exact check that was met (data)\n{exact}"] if exact else []
             return evolve(shown, text="\n\n".join([*parts, f"Evidence id: {ids[-1]}", shown.text]))
 

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from artemis_builtins.agent.guidance import given
@@ -73,6 +74,7 @@ class TaskSections:
     def __init__(self, host: HostAPI, task: TaskRecord, language: str) -> None:
         self._host, self._task = host, task
         self._gettext = host.get(Messages).translations(language).gettext
+        self._sentence = partial(host.get(Messages).sentence, language=language)
         self._ends = [step.ended_at for step in task.steps if step.ended_at]
 
     def all(self) -> list[Section]:
@@ -120,7 +122,11 @@ class TaskSections:
         _, task = self._gettext, self._task
         resumed = [str(event.data["step"]) for event in _events(task, "agent.resumed")]
         rows = [
-            [f"{event.data['step']}. {event.data['title']}", _(event.data["why"]), went_on]
+            [
+                f"{event.data['step']}. {self._sentence(event.data['title'], kind='step')}",
+                self._sentence(_(event.data["why"])),
+                went_on,
+            ]
             for event, went_on in zip(_events(task, "agent.repair"), [*resumed, ""], strict=False)
         ]
         if rows:

@@ -7,7 +7,6 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from artemis_builtins.agent.asking import Slip
-from artemis_builtins.agent.showing import one_line
 from artemis_hookspecs import Manifest, ModelReply, ModelTool, Run, ToolRequest
 
 Shape = Mapping[str, Any]
@@ -15,7 +14,10 @@ Shape = Mapping[str, Any]
 _TEXT = {"type": "string"}
 _FLAG = {"type": "boolean"}
 _NUMBER = {"type": "integer"}
-_LINES = {"type": "array", "items": _TEXT, "minItems": 1, "maxItems": 60}
+# What is judged is refused when too long. Cut short, it could pass without its last part.
+MAX_CLAIM = 600
+_CLAIM = {**_TEXT, "maxLength": MAX_CLAIM}
+_LINES = {"type": "array", "items": _CLAIM, "minItems": 1, "maxItems": 60}
 
 
 def _about(shape: Shape, description: str) -> Shape:
@@ -68,7 +70,7 @@ EXPLORING = (
         "Report a problem that is on show. The steps so far are kept with it.",
         *("title", "expected", "actual", "severity"),
         title=_TEXT,
-        expected=_about(_TEXT, "What should be on show"),
+        expected=_about(_CLAIM, "What should be on show"),
         actual=_TEXT,
         severity=_about(_one_of("defect", "concern"), "A defect is certainly wrong"),
     ),
@@ -129,7 +131,7 @@ def checking(*, screen: bool, results: bool, planned: bool) -> Iterator[ModelToo
     which = {
         subject: _about(_NUMBER, "Its number in the plan")
         if planned
-        else _about(_TEXT, "What the case expects, in words")
+        else _about(_CLAIM, "What the case expects, in words")
     }
     absent = _about(_FLAG, "The text must not be there")
     if screen:
@@ -208,7 +210,7 @@ def arguments_of(request: ToolRequest, tool: ModelTool) -> dict[str, Any]:
     }
     for error in Draft202012Validator(_strict(tool.parameters)).iter_errors(given):
         place = ".".join(map(str, [tool.name, *error.absolute_path]))
-        raise Slip(f"{place}: {one_line(error.message, 200)}")
+        raise Slip(f"{place}: {error.message[-200:]}")  # It starts by quoting the value.
     # JSON Schema takes 3.0 for an integer.
     kinds = tool.parameters["properties"]
     return {k: int(v) if kinds[k]["type"] == "integer" else v for k, v in given.items()}

@@ -347,3 +347,23 @@ def test_with_no_model_a_prompt_is_refused_with_how_to_set_one(host):
     with pytest.raises(InputError, match=r"--model NAME.*config set model\.name"):
         host.tasks.enqueue(Case("A", "A", "Do something"))
     assert host.tasks.count() == 0
+
+
+def test_a_prompt_that_could_never_run_is_refused_before_it_is_stored(shop):
+    with pytest.raises(InputError, match="over 40,000 characters"):
+        shop.host.tasks.submit([shop.case("x" * 40_001)])
+    assert shop.host.tasks.count() == 0
+
+
+def test_the_judge_gets_the_whole_of_a_long_claim(shop):
+    claim = f"{'so ' * 1000}the total is 43{' so' * 1000}"
+    shop.play(judge=lambda asked: verdict(asked, "the total is 43" not in asked.latest))
+    steps = [{"launch": "shop"}, {"judge": claim}]
+    assert shop.host.tasks.run(shop.case("", steps=steps)).verdict == "failed"
+
+
+def test_a_claim_that_is_too_long_is_sent_back_and_not_judged_in_part(shop):
+    long = do("judge", claim=f"A total is shown{', and so on' * 300}, and it is 43")
+    task = shop.run(LAUNCH, PAY, long, PASS, judge=honest)
+    assert (task.verdict, task.checks) == ("unverified", ())
+    assert "is too long" in shop.model.asked[3].latest

@@ -121,6 +121,13 @@ def test_guidance_that_no_model_would_read_is_refused(shop, host):
         host.get(Prompts).guide(host.tasks.enqueue(shop.case()).id, "x" * 2001)
 
 
+def test_guidance_is_refused_while_a_task_waits_for_a_worker(shop):
+    task = shop.host.tasks.enqueue(shop.case())
+    shop.host.settings.save("farm.database", "postgresql:///artemis")
+    with pytest.raises(ConflictError, match="farm's worker"):
+        shop.host.get(Prompts).guide(task.id, "Hurry")
+
+
 def test_each_question_is_kept_with_its_tokens_and_all_that_was_shown(shop):
     task = shop.run(*HAPPY)
 
