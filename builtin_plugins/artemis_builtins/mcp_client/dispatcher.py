@@ -15,6 +15,7 @@ from itertools import chain, count, islice
 from typing import Any, TypeVar
 
 from mcp import types
+from mcp.shared.dispatcher import coerce_request_id
 from mcp.shared.exceptions import MCPError
 from pydantic_core import from_json, to_json
 
@@ -61,12 +62,14 @@ class BlockingDispatcher:
             if isinstance(message, types.JSONRPCRequest):
                 refusal = {"error": {"code": types.METHOD_NOT_FOUND, "message": "Method not found"}}
                 self._send(id=message.id, **{"result": {}} if message.method == "ping" else refusal)
-            elif isinstance(message, types.JSONRPCResponse) and message.id == request_id:
-                return message.result
-            elif isinstance(message, types.JSONRPCError) and message.id == request_id:
-                raise MCPError(message.error.code, message.error.message)
-            elif isinstance(message, types.JSONRPCError):
-                self._log.add(message.error.message.encode(errors="replace"))
+            elif isinstance(message, types.JSONRPCResponse | types.JSONRPCError):
+                is_ours = message.id is not None and coerce_request_id(message.id) == request_id
+                if isinstance(message, types.JSONRPCError):
+                    if is_ours:
+                        raise MCPError(message.error.code, message.error.message)
+                    self._log.add(message.error.message.encode(errors="replace"))
+                elif is_ours:
+                    return message.result
 
     async def notify(
         self, method: str, params: Mapping[str, Any] | None, opts: object = None
@@ -93,7 +96,8 @@ class BlockingDispatcher:
                 raise EOFError
             *ends, rest = (chunk or b"").split(b"\n")
             for end in ends:
-                self._lines.append(bytes(self._partial + end))
+                if line := bytes(self._partial + end).strip():
+                    self._lines.append(line)
                 self._partial.clear()
             self._partial += rest
             if len(self._partial) > self._max_bytes:

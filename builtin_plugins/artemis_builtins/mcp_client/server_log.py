@@ -23,6 +23,11 @@ class ServerLog:
     def _follow(self, stderr: IO[bytes]) -> None:
         with io.BufferedReader(stderr) as lines:  # type: ignore[type-var]
             while line := lines.readline(MAX_LINE):
+                if len(line) == MAX_LINE and not line.endswith(b"\n"):
+                    # Kept in pieces, it could part a secret, and neither half would be masked.
+                    while (rest := lines.readline(MAX_LINE)) and not rest.endswith(b"\n"):
+                        pass
+                    line = b"[a line of over 1 MiB is left out]"
                 self.add(line)
 
     def add(self, line: bytes) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, TypeVar, cast
 
 from mcp import ClientSession, types
+from mcp.client import session
 from mcp.shared.exceptions import MCPError
 
 from artemis_builtins.mcp_client.dispatcher import BlockingDispatcher
@@ -16,6 +17,7 @@ T = TypeVar("T")
 
 # With no handler at all, Python would print the SDK's warnings, and any secret in them.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
+session.logger.addHandler(logging.NullHandler())  # It is not under `mcp`.
 
 
 class McpSession:
@@ -76,7 +78,15 @@ class McpSession:
             said = " ".join(each.text for each in result.content if each.type == "text")
             message = f"the reply has no result envelope in structuredContent: {said}"
             raise ToolError("malformed_result", self._run.mask(message)[:2000], replied=True)
-        return result.structured_content
+        envelope = result.structured_content
+        if (
+            result.is_error
+            and isinstance(envelope, dict)
+            and envelope.get("outcome") == "completed"
+        ):
+            message = "the reply is marked isError, but its envelope says completed"
+            raise ToolError("malformed_result", message, replied=True)
+        return envelope
 
     def _complete(
         self, request: Coroutine[Any, Any, T], timeout: float, abandon: Callable[[], bool]

@@ -23,8 +23,9 @@ def export_report(
             suffix = Path(f"report{each.suffix}").suffix
             if destination.suffix.lower() != suffix:
                 raise InputError(f"path: the name of a {format} report must end in {suffix}")
-            if destination.exists() and not overwrite:
-                raise ConflictError(f"{destination} exists; choose another name, or `overwrite`")
+    is_taken = any(destination.iterdir()) if destination.is_dir() else destination.exists()
+    if is_taken and not overwrite:
+        raise ConflictError(f"{destination} exists; choose another name, or `overwrite`")
     write = exports.batch if isinstance(found, Batch) else exports.task
     written = write(
         found.id,

@@ -58,7 +58,7 @@ def run_files(
         evolve(case, settings={**case.settings, **(settings or {})})
         for case in request.host.get(CaseFiles).read(files)
     ]
-    title = ", ".join(file.name for file in files)
+    title = ", ".join(file.stem for file in files)
     return _start(request, lambda: request.host.tasks.submit(cases, title), wait)
 
 
@@ -149,7 +149,7 @@ _SETTINGS = {
 _CASE = {
     "id": text("The case's id, by which its runs are grouped in the history"),
     "steps": {"type": "array", "items": {"type": "object"}, "minItems": 1},
-    "prompt": text("What to do and what to expect", 100_000) | {"pattern": r"\S"},
+    "prompt": {"type": "string", "pattern": r"\S", "description": "What to do and what to expect"},
     "mode": text("How a prompt is run; see `describe_host`"),
     "device": text("desktop, android or android:SERIAL"),
     "plugins": {

@@ -177,6 +177,10 @@ def test_a_report_replaces_nothing_by_accident(assistant, failed, tmp_path):
     assert "问候" in zipfile.ZipFile(written).read("word/document.xml").decode()
     assistant("export_report", id=failed["batch_id"], format="html", path=str(tmp_path / "site"))
     assert (tmp_path / "site/index.html").exists()
+    (tmp_path / "mine.zip").write_text("mine")
+    for name in ("site", "mine.zip"):
+        again = report | {"format": "html", "path": str(tmp_path / name)}
+        assert "exists" in assistant.refusal("export_report", **again)
 
 
 def test_the_host_describes_what_a_case_can_use(assistant):
