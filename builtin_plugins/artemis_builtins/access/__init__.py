@@ -56,6 +56,11 @@ def artemis_event(host: HostAPI, event: Event) -> None:
 
 
 @hookimpl
+def artemis_backup_folders() -> Iterable[str]:
+    return [audit.FOLDER]
+
+
+@hookimpl
 def artemis_catalogs() -> Iterable[Path]:
     return [Path(__file__).with_name("locale")]
 

@@ -9,6 +9,8 @@ from attrs import frozen
 
 from artemis_hookspecs import Caller, Clock, Event, HostAPI, to_plain
 
+FOLDER = "access"
+
 
 @frozen
 class Act:
@@ -20,7 +22,7 @@ class Act:
 
 
 def folder(host: HostAPI) -> Path:
-    return host.home / "access"
+    return host.home / FOLDER
 
 
 def note(host: HostAPI, by: str, action: str, subject: str) -> None:

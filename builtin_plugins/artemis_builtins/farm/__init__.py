@@ -32,6 +32,9 @@ if TYPE_CHECKING:
 
 
 def _check_address(text: str) -> str | None:
+    # A setting is shown, listed and backed up.
+    if re.search(r"password\s*=|://[^/@]*:([^/@]*|[^?@]*)@", text):
+        return "an address with no password (put that in ~/.pgpass or the variable PGPASSWORD)"
     is_address = not text or "=" in text or text.startswith(("postgresql://", "postgres://"))
     return None if is_address else "an address like postgresql://HOST/NAME"
 

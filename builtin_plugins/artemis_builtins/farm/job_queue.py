@@ -6,6 +6,7 @@ Nor are its locks: a job that no worker suits would hold back every later one wi
 
 import asyncio
 import hashlib
+import json
 import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import ExitStack
@@ -30,6 +31,8 @@ from artemis_hookspecs import UnavailableError, to_plain
 T = TypeVar("T")
 
 _PATIENCE = 10
+# With an SQL_ASCII database, as one made under the C locale is, psycopg would handle only ASCII.
+_TEXT: dict[str, Any] = {"client_encoding": "utf8"}
 
 
 class JobQueue:
@@ -38,13 +41,15 @@ class JobQueue:
     def __init__(self, address: str, home: Path) -> None:
         self._converter = Converter()
         # A backup holds the same address, and opening it must not touch the live farm's jobs.
-        self._name = "artemis." + hashlib.sha256(os.fsencode(f"{node()} {home}")).hexdigest()[:16]
+        self._name = "artemis." + hashlib.sha256(os.fsencode(f"{node()}:{home}")).hexdigest()[:16]
         prepare(address)
         with ExitStack() as stack:
             # On Windows, psycopg cannot use the default event loop.
             options = {"loop_factory": asyncio.SelectorEventLoop}
             self._portal = stack.enter_context(start_blocking_portal(backend_options=options))
-            connector = PsycopgConnector(conninfo=address, min_size=1, max_size=1, timeout=2)
+            connector = PsycopgConnector(
+                conninfo=address, kwargs=_TEXT, min_size=1, max_size=1, timeout=2
+            )
             stack.callback(self._portal.call, connector.close_async)
             self._call(connector.open_async)
             self._manager = JobManager(connector)
@@ -70,7 +75,9 @@ class JobQueue:
 
     def _read(self, job: Job) -> tuple[str, Needs]:
         arguments: Mapping[str, Any] = job.task_kwargs
-        return arguments["task_id"], self._converter.structure(arguments["needs"], Needs)
+        return arguments["task_id"], self._converter.structure(
+            json.loads(arguments["needs"]), Needs
+        )
 
     def _queue(self, needs: Needs) -> str:
         # It becomes part of a notification channel's name, which leaves it 40 characters.
@@ -83,7 +90,8 @@ class JobQueue:
                 lock=None,
                 queueing_lock=f"{self._name}.{task_id}",
                 task_name=self._name,
-                task_kwargs={"task_id": task_id, "needs": to_plain(needs)},
+                # As ASCII: one label that the database's encoding lacks would fail all the jobs.
+                task_kwargs={"task_id": task_id, "needs": json.dumps(to_plain(needs))},
             )
             for task_id, needs in tasks.items()
         ]
@@ -108,7 +116,7 @@ class JobQueue:
 def prepare(address: str) -> None:
     """Creates the tables. A plain connection also says why it fails, which a pool does not."""
     try:
-        with psycopg.connect(address, connect_timeout=_PATIENCE) as connection:
+        with psycopg.connect(address, connect_timeout=_PATIENCE, **_TEXT) as connection:
             if connection.execute("select to_regclass('procrastinate_jobs')").fetchone() == (None,):
                 connection.execute(SchemaManager.get_schema())
     except psycopg.ProgrammingError as error:

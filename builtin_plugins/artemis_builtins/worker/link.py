@@ -8,10 +8,10 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import httpx2
-from cattrs import Converter
+from cattrs import BaseValidationError, Converter
 
 from artemis_hookspecs import (
     ArtemisError,
@@ -24,7 +24,12 @@ from artemis_hookspecs import (
     to_plain,
 )
 
+T = TypeVar("T")
+
 _CHUNK = 2**20
+# Room for the largest case, and for the largest package with its ZIP's own records.
+MAX_ANSWER_BYTES = 128 * 2**20
+MAX_PACKAGE_BYTES = 2 * 2**30
 
 
 class Away(Exception):
@@ -59,7 +64,7 @@ class Link:
             trust = ssl.create_default_context(cafile=ca_file) if ca_file else True
         except OSError as error:
             raise InputError(f"{ca_file} is no readable PEM file: {error}") from error
-        self.address, self._converter = str(url), Converter()
+        self.address, self._converter = str(url), Converter(forbid_extra_keys=True)
         self._client = httpx2.Client(
             base_url=url,
             headers={"authorization": f"Bearer {token}"},
@@ -83,30 +88,32 @@ class Link:
         except httpx2.HTTPError as error:
             raise Away(str(error) or type(error).__name__) from error
 
-    def _ask(self, method: str, path: str, body: bytes = b"") -> Any:
+    def _ask(self, kind: type[T], method: str, path: str, body: bytes = b"") -> T:
         with self._request(method, path, body) as response:
             try:
-                return json.loads(response.read())
-            except ValueError:
-                raise Away("its answer is not JSON") from None
+                return self._converter.structure(_json(response), kind)
+            except (ValueError, TypeError, OverflowError, BaseValidationError):
+                raise Away("what answered is not the farm's server") from None
 
     def orders(self, report: WorkerReport) -> Orders:
         """With no news, the server holds its answer back for some seconds."""
-        answer = self._ask("POST", "orders", json.dumps(to_plain(report)).encode())
-        return self._converter.structure(answer, Orders)
+        return self._ask(Orders, "POST", "orders", json.dumps(to_plain(report)).encode())
 
     def package(self, task_id: str, pin: Pin) -> IO[bytes]:
         with ExitStack() as stack:
             archive = stack.enter_context(tempfile.TemporaryFile())
             with self._request("GET", f"tasks/{task_id}/packages/{pin.digest}") as response:
-                archive.writelines(response.iter_bytes())
+                for chunk in response.iter_bytes():
+                    if archive.tell() + len(chunk) > MAX_PACKAGE_BYTES:
+                        raise InputError(f"the package {pin.id} is over 2 GiB")
+                    archive.write(chunk)
             archive.seek(0)
             stack.pop_all()
             return archive
 
     def give_back(self, task_id: str, reason: str, began: bool) -> None:
         path = f"tasks/{task_id}/give-back{'?began' if began else ''}"
-        self._ask("POST", path, reason.encode(errors="replace"))
+        self._ask(dict, "POST", path, reason.encode(errors="replace"))
 
     def deliver(self, task_id: str, changes: Changes) -> Stored:
         """Send changes, with as much of their files as the server lacks."""
@@ -122,26 +129,37 @@ class Link:
         body = json.dumps(rows, ensure_ascii=False, separators=(",", ":")).encode()
         if len(body) > _CHUNK:
             sha256 = hashlib.sha256(body).hexdigest()
-            arrived = self._ask("PUT", f"tasks/{task_id}/files/{sha256}/0")
+            arrived = self._ask(int, "PUT", f"tasks/{task_id}/files/{sha256}/0")
             self._upload(task_id, sha256, io.BytesIO(body), arrived)
             body = json.dumps(sha256).encode()
-        answer = self._ask("POST", f"tasks/{task_id}/changes", body)
-        return self._converter.structure(answer, Stored)
+        return self._ask(Stored, "POST", f"tasks/{task_id}/changes", body)
 
     def _upload(self, task_id: str, sha256: str, file: IO[bytes], arrived: int) -> None:
         while True:
             file.seek(arrived)
             chunk = file.read(_CHUNK)
             expected = arrived + len(chunk)
-            arrived = self._ask("PUT", f"tasks/{task_id}/files/{sha256}/{arrived}", chunk)
+            arrived = self._ask(int, "PUT", f"tasks/{task_id}/files/{sha256}/{arrived}", chunk)
             if len(chunk) < _CHUNK and arrived >= expected:
                 return
+
+
+def _json(response: httpx2.Response) -> Any:
+    body = bytearray()
+    for chunk in response.iter_bytes():
+        body += chunk
+        if len(body) > MAX_ANSWER_BYTES:
+            raise Away("its answer is over 128 MiB")
+    try:
+        return json.loads(body)
+    except RecursionError:
+        raise Away("its answer is nested too deeply") from None
 
 
 def _refusal(response: httpx2.Response) -> Exception:
     status = response.status_code
     try:
-        message = json.loads(response.read())["detail"]["message"]
+        message = _json(response)["detail"]["message"]
     except (ValueError, LookupError, TypeError):
         # Not the server's own answer, but a proxy's or another program's.
         return Away(f"something else answered {status} {response.reason_phrase}")

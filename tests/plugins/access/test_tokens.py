@@ -7,8 +7,15 @@ import pytest
 from playwright.sync_api import expect
 from starlette.testclient import TestClient
 
-from artemis_hookspecs import Relay, Resources, StoreError
-from tests.support.browser import NARROW, overflows, serious_violations, signed_in, visiting
+from artemis_hookspecs import Relay, Resources, Storage, StoreError
+from tests.support.browser import (
+    NARROW,
+    api_client,
+    overflows,
+    serious_violations,
+    signed_in,
+    visiting,
+)
 from tests.support.console import refusal, save_review, stored_review
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "access.md").read_text(encoding="utf-8")
@@ -34,6 +41,14 @@ def test_the_documented_commands_work_on_a_running_server_and_store_no_token(api
     artemis(*revoke)
     assert refusal(api.get("/api/me", headers=bearing(token))) == (401, "unauthorized")
     assert browser.get("/api/me").status_code == 401
+
+
+def test_a_backup_keeps_the_tokens_and_the_audit(host, as_a, open_host, tmp_path):
+    token = as_a("viewer", "Ann").headers["authorization"]
+    host.get(Storage).backup(tmp_path / "backup")
+    restored = api_client(open_host(tmp_path / "backup"))
+    assert restored.get("/api/me", headers={"authorization": token}).json()["name"] == "Ann"
+    assert [act["action"] for act in restored.get("/api/audit").json()] == ["token.created"]
 
 
 def test_a_name_is_one_word_and_in_use_once(api, as_a):

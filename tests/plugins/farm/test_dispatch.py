@@ -326,6 +326,33 @@ def test_health_needs_no_token_and_a_bad_address_is_never_quoted(open_host, tmp_
     assert (api.get("/health").status_code, "hunter2" in caplog.text) == (503, False)
 
 
+@pytest.mark.parametrize(
+    "address",
+    [
+        "postgresql://me:hunter2@127.0.0.1/artemis",
+        "postgresql://me:hunter2/@127.0.0.1/artemis",
+        "postgresql:///artemis?password=hunter2",
+        "dbname=artemis password = hunter2",
+    ],
+)
+def test_a_password_is_neither_saved_nor_repeated(address, open_host):
+    settings = open_host(only=PLUGINS).settings
+    with pytest.raises(ArtemisError, match="PGPASSWORD") as raised:
+        settings.save("farm.database", address)
+    assert ("hunter2" in str(raised.value), settings.get("farm.database")) == (False, "")
+    settings.save("farm.database", "postgresql://127.0.0.1:5432/artemis?user=me@lab")
+
+
+def test_any_label_can_be_queued_in_a_database_of_any_encoding(open_host, postgres, functions):
+    with psycopg.connect(address := postgres.empty_database(), autocommit=True) as connection:
+        connection.execute("create database plain encoding 'SQL_ASCII' template template0")
+    server = Server(open_host, address.removesuffix("postgres") + "plain", functions)
+    labels = ("北京", "a\0b")
+    wanted, _ = server.submit(*({"settings": {"farm.labels": label}} for label in labels))
+    server.restart()
+    assert server.takes("rack", labels=("北京",)) == [wanted]
+
+
 def test_the_page_and_the_metrics_show_workers_devices_and_what_waits(server, browser):
     typo = {"settings": {"farm.labels": "gpu"}}
     lost, busy, unsuited = server.submit(*[{"plugins": "phone"}] * 2, typo)

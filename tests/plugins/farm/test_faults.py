@@ -1,7 +1,6 @@
 """Real processes are killed, and real connections cut."""
 
 import os
-import shutil
 import signal
 from collections import Counter
 
@@ -81,7 +80,6 @@ def test_killing_each_part_in_turn_loses_nothing_and_repeats_nothing(lab, postgr
 
     at_its_gate(lab, c)
     lab.host.get(Storage).backup(backup := tmp_path / "backup")
-    shutil.copytree(lab.host.home / "access", backup / "access")
     postgres.kill()
     try:
         eventually(lambda: lab.health() == 503, "the health route says so")

@@ -1,14 +1,16 @@
 """What a worker offers, and what it refuses to start with."""
 
+import gzip
 import re
+from contextlib import closing
 
 import pytest
 
-from artemis_builtins.worker.link import Link
-from artemis_hookspecs import Case, InputError
+from artemis_builtins.worker.link import MAX_ANSWER_BYTES, Away, Link
+from artemis_hookspecs import Case, InputError, WorkerReport
 from artemis_host import Host
 from tests.support.android.bench import adb_server
-from tests.support.scripted_model import ScriptedModel
+from tests.support.scripted_model import Raw, ScriptedModel, in_turn
 from tests.support.scripted_tester import PASS, Player, do
 from tests.support.waiting import eventually
 
@@ -67,6 +69,25 @@ def test_a_prompt_uses_the_workers_model_and_its_script_comes_back(lab, tmp_path
 def test_an_unsafe_or_unusable_address_is_refused_before_any_request(address, token, advice):
     with pytest.raises(InputError, match=re.escape(advice)):
         Link(address, token)
+
+
+def answered_with(reply):
+    with ScriptedModel(in_turn(reply)) as other, closing(Link(other.origin, "token")) as link:
+        link.orders(WorkerReport("1", "machine", "session", "linux", 1, ()))
+
+
+@pytest.mark.parametrize(
+    "body", ["", "<html>", "null", '{"ok": true}', '{"assignments": [1]}', "[" * 100_000], ids=len
+)
+def test_another_programs_answer_counts_as_none_and_stops_no_task(body):
+    with pytest.raises(Away):
+        answered_with(Raw(200, body))
+
+
+def test_an_answer_is_limited_by_its_unpacked_size():
+    packed = gzip.compress(b" " * 2**20) * (MAX_ANSWER_BYTES // 2**20) + gzip.compress(b"{}")
+    with pytest.raises(Away, match="over 128 MiB"):
+        answered_with(Raw(200, packed, {"Content-Encoding": "gzip"}))
 
 
 def test_a_worker_without_a_token_says_how_to_get_one(artemis):
