@@ -4,12 +4,14 @@ import hashlib
 import os
 import shutil
 import stat
+import time
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 KINDS = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
+_STILL_SECONDS = 0.5
 
 
 def describe(place: Path) -> dict[str, Any]:
@@ -20,6 +22,24 @@ def describe(place: Path) -> dict[str, Any]:
         "size": status.st_size if kind == "file" else None,
         "modified": datetime.fromtimestamp(status.st_mtime, UTC).isoformat(),
     }
+
+
+def exists(place: Path) -> bool:
+    """The library's own also says no when it is not allowed to look."""
+    try:
+        place.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
+
+
+def comes_to_rest(place: Path, deadline: float) -> bool:
+    """Whether a file stops changing in time. Most programs name one before they fill it."""
+    while True:
+        before = describe(place)
+        time.sleep(_STILL_SECONDS)
+        if (still := describe(place) == before) or time.monotonic() >= deadline:
+            return still
 
 
 def checksum(place: Path) -> str:

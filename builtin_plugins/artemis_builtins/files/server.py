@@ -51,14 +51,17 @@ class Files:
 
     def stat(self, path: str, wait_seconds: float = 0) -> Receipt:
         deadline = time.monotonic() + wait_seconds
-        while not (place := locate(self._root, path)).exists():
+        while not disk.exists(place := locate(self._root, path)):
             if time.monotonic() >= deadline:
                 return _observed(f"{path} does not exist", {"path": path, "exists": False})
             time.sleep(0.05)
         data = {"path": path, "exists": True, **disk.describe(place)}
         if data["kind"] != "file":
             return _observed(f"{path} exists ({data['kind']})", data)
-        data["sha256"] = disk.checksum(place)
+        if wait_seconds and not disk.comes_to_rest(place, deadline):
+            unknown = {"size": None, "sha256": None}
+            return _observed(f"{path} is still being written", data | unknown)
+        data |= disk.describe(place) | {"sha256": disk.checksum(place)}
         return _observed(_summary(data), data)
 
     def read(self, path: str, encoding: str = "utf-8") -> Receipt:
@@ -115,7 +118,7 @@ class Files:
         place = locate(self._root, path, follow_last=False)
         if place == existing_root(self._root):
             raise Refused("invalid_path", "the root itself cannot be deleted")
-        if missing_ok and not os.path.lexists(place):
+        if missing_ok and not disk.exists(place):
             return _observed(f"{path} does not exist", {"path": path, "deleted": False})
         data = {"path": path, "deleted": True, **disk.describe(place)}
         if data["kind"] == "file":
@@ -128,7 +131,7 @@ class Files:
             raise Refused("not_empty", f"the folder '{path}' is not empty; give `recursive: true`")
         else:
             place.rmdir()
-        return Receipt("completed", not os.path.lexists(place), "applied", f"Deleted {path}", data)
+        return Receipt("completed", not disk.exists(place), "applied", f"Deleted {path}", data)
 
     def _content(self, path: str) -> bytes:
         place = _regular(locate(self._root, path), path)
@@ -146,7 +149,7 @@ class Files:
     def _destination(self, path: str, overwrite: bool) -> tuple[Path, str | None]:
         """Where to write, and the checksum of the file that this will replace."""
         place = locate(self._root, path)
-        if not place.exists():
+        if not disk.exists(place):
             return place, None
         _regular(place, path)
         if not overwrite:

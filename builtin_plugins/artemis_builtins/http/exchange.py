@@ -101,6 +101,9 @@ class Exchange:
             )
         if len(self.responses) > MAX_REDIRECTS:
             raise Stopped("too_many_redirects", f"it redirects more than {MAX_REDIRECTS} times")
+        if self.responses[-1].status_code == 301 and request.method != last.method:
+            message = f"it has moved to {location}, and a 301 would turn the write into a GET"
+            raise Stopped("redirect_not_allowed", f"{message}; send it to that address")
         if request.url.origin == last.url.origin:
             return request
         if request.method not in READING_METHODS:

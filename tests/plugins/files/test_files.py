@@ -2,9 +2,12 @@ import hashlib
 import os
 import shutil
 import threading
+import time
+from types import SimpleNamespace
 
 import pytest
 
+from artemis_builtins.files.server import Files
 from artemis_hookspecs import Case, InputError
 from artemis_host import Host
 from tests.support.live_task import ending, evidence, live_task, package_settings
@@ -173,6 +176,28 @@ def test_stat_waits_for_a_file_and_reports_one_that_never_comes(files, root):
     saving.start()
     assert files.stat(path="late", wait_seconds=60).data["sha256"] == sha256(b"done")
     saving.join()
+
+
+def test_stat_waits_for_the_writer_and_never_describes_part_of_a_file(root, monkeypatch):
+    (download := root / "download").touch()
+    pieces = [b"do", b"ne", b"", b"more"]
+
+    def write_meanwhile(_seconds):
+        with download.open("ab") as file:
+            file.write(pieces.pop(0))
+
+    monkeypatch.setattr(
+        "artemis_builtins.files.disk.time",
+        SimpleNamespace(sleep=write_meanwhile, monotonic=time.monotonic),
+    )
+    stat = Files(str(root), 1, root).stat
+    assert stat("download", 60).data["sha256"] == sha256(b"done")
+    unfinished = stat("download", 1e-9).data
+    assert (unfinished["exists"], unfinished["size"], unfinished["sha256"]) == (True, None, None)
+
+
+def test_a_file_that_cannot_be_looked_up_is_not_called_absent(files):
+    assert ending(files.delete(path="x" * 300, missing_ok=True)) == ("failed", "io_error")
 
 
 def test_encodings_are_named_and_never_guessed(files, root):

@@ -198,6 +198,12 @@ def test_a_write_is_redirected_only_within_its_server(http, world):
     assert world.second.seen == []
 
 
+def test_a_read_does_not_stand_in_for_a_write_whose_address_has_moved(http, world):
+    moved = http.send(url="redirect?status=301&to=orders", json={"count": 2})
+    assert (ending(moved), len(world.first.seen)) == (("partial", "redirect_not_allowed"), 1)
+    assert http.get(url="redirect?status=301&to=orders").data["status"] == 200
+
+
 def test_redirects_are_bounded_and_can_be_inspected(http, world):
     assert ending(http.get(url="redirect")) == ("failed", "too_many_redirects")
     assert len(world.first.seen) == 11
@@ -225,6 +231,7 @@ def test_certificates_are_checked(http, world):
 
 
 def test_a_trickling_response_ends_at_the_deadline(http):
+    http.get(url="echo")  # The first request also loads libraries, within its own deadline.
     call = http.get(url="trickle", timeout_seconds=1.5)
     assert (ending(call), call.data["text"]) == (("failed", "incomplete_response"), None)
 
