@@ -34,27 +34,35 @@ def package_settings(package, **settings):
     return {f"packages.{package}.{key}": value for key, value in settings.items()}
 
 
+class Remote:
+    """An extension that runs live tasks, one after another."""
+
+    @hookimpl
+    def artemis_runners(self):
+        return [Runner("live", lambda run: self._task._serve(run))]
+
+    @contextmanager
+    def task(self, host, package, **settings):
+        self._task = LiveTask(package)
+        values = package_settings(package, **settings)
+        case = Case("LIVE", "Live", "live", mode="live", plugins=package, settings=values)
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(host.tasks.execute, host.tasks.enqueue(case).id)
+            try:
+                yield self._task
+            finally:
+                self._task._requests.put(None)
+                running.result()
+
+
 @contextmanager
 def live_task(home, package, secrets=None, **settings):
-    task = LiveTask(package)
-
-    class Remote:
-        @hookimpl
-        def artemis_runners(self):
-            return [Runner("live", task._serve)]
-
-    with Host(home, plugins=[Remote()]) as host, ThreadPoolExecutor(1) as thread:
+    with Host(home, plugins=[remote := Remote()]) as host:
         host.packages.enable(package)
         for name, value in (secrets or {}).items():
             host.packages.set_secret(package, name, value)
-        values = package_settings(package, **settings)
-        case = Case("LIVE", "Live", "live", mode="live", plugins=package, settings=values)
-        running = thread.submit(host.tasks.execute, host.tasks.enqueue(case).id)
-        try:
+        with remote.task(host, package, **settings) as task:
             yield task
-        finally:
-            task._requests.put(None)
-            running.result()
 
 
 def ending(call):

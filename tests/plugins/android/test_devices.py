@@ -7,7 +7,7 @@ import pytest
 from artemis_builtins.android.adb import Interrupted, Phone, Server
 from artemis_hookspecs import ArtemisError, Case, Resources, hooks
 from tests.support.android.bench import free_port
-from tests.support.live_task import ending
+from tests.support.live_task import ending, live_task
 from tests.support.waiting import eventually
 
 
@@ -20,6 +20,13 @@ def case(device="android", **options):
 def host(host):
     host.packages.enable("android")
     return host
+
+
+@pytest.fixture
+def task(device, home):
+    """In the test's own home, since some of these quarantine their phone."""
+    with live_task(home, "android") as task:
+        yield task
 
 
 def test_with_no_serial_the_only_ready_phone_is_taken_or_all_are_named(host, bench):
