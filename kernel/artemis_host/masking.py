@@ -13,6 +13,8 @@ from artemis_hookspecs import to_plain
 from artemis_host.store import storable
 
 _STAND_IN = re.compile(r"\$\{secret\.\w+\}|\[secret \d+\]")
+# What browsers and HTTP clients leave as it is in a path, and in a query.
+_KEPT_IN_ADDRESSES = ("!$%&'()*+,/:;=@[\\]^|", "!$%&'()*+,/:;=@[\\]^|?`{}")
 
 
 class Mask:
@@ -128,4 +130,5 @@ def _escapes(text: str) -> tuple[str, ...]:
     raw = _bytes(text)
     quoted = (repr(text), repr(raw)[1:], json.dumps(text), json.dumps(text, ensure_ascii=False))
     encoded = (quote(raw), quote(raw, safe=""), quote_plus(raw), html.escape(text))
-    return (text, *encoded, *(each[1:-1] for each in quoted))
+    in_address = (quote(raw, safe=kept) for kept in _KEPT_IN_ADDRESSES)
+    return (text, *encoded, *in_address, *(each[1:-1] for each in quoted))

@@ -5,6 +5,7 @@ import stat
 import zipfile
 from urllib.parse import quote
 
+import httpx2
 import pytest
 
 from artemis_hookspecs import (
@@ -184,3 +185,11 @@ def test_a_package_keeps_its_secrets_while_a_task_needs_them(host, functions):
     host.tasks.enqueue(functions.case(print, plugins=["probe"]))
     with pytest.raises(InputError, match="unfinished tasks need the secrets"):
         host.packages.uninstall("probe")
+
+
+@pytest.mark.parametrize("start", ["/", "/?key="])
+def test_a_secret_is_masked_as_an_address_spells_it(host, functions, monkeypatch, start):
+    monkeypatch.setenv("PASSWORD", secret := "密 码+{7Xq9}=")
+    address = str(httpx2.URL(f"http://localhost{start}{secret}"))
+    case = functions.case(lambda run: Verdict("failed", address), secrets=["PASSWORD"])
+    assert host.tasks.run(case).reason.startswith(f"http://localhost{start}[secret ")
