@@ -119,16 +119,19 @@ class _Search:
         return self._known[text, kind]
 
     def _readings(self, template: Template, text: str, depth: int) -> Iterator[Reading]:
-        for parts in self._fillings(template.slots, text[len(template.start) :], depth):
-            # Words between quotes or braces are the user's, however much they are like ours.
-            if sum(_is_open(english) for english, _reading in parts) <= _is_open(text):
-                values = {s.name: it.text for s, (_, it) in zip(template.slots, parts, strict=True)}
-                weight = template.weight + sum(reading.weight for _, reading in parts)
-                yield Reading(template.translation.format_map(values), weight)
+        rest = text[len(template.start) :]
+        for parts in self._fillings(template.slots, rest, _is_open(text), depth):
+            values = {slot.name: it.text for slot, it in zip(template.slots, parts, strict=True)}
+            weight = template.weight + sum(it.weight for it in parts)
+            yield Reading(template.translation.format_map(values), weight)
 
     def _fillings(
-        self, slots: Sequence[Slot], text: str, depth: int
-    ) -> Iterator[list[tuple[str, Reading]]]:
+        self, slots: Sequence[Slot], text: str, may_be_open: bool, depth: int
+    ) -> Iterator[list[Reading]]:
+        """No cut falls between quotes or braces: words there are the user's, however like ours.
+
+        If the sentence itself leaves one open, as a shortened title does, so may one of its parts.
+        """
         if not slots:
             yield from [] if text else [[]]
             return
@@ -139,9 +142,11 @@ class _Search:
             end = len(text) - len(slot.then) if text.endswith(slot.then) else -1
         while end >= 0 and self._tries > 0:
             self._tries -= 1
-            if reading := self._fill(slot, text[:end], depth):
-                for rest in self._fillings(others, text[end + len(slot.then) :], depth):
-                    yield [(text[:end], reading), *rest]
+            part, rest = text[:end], text[end + len(slot.then) :]
+            is_open = _is_open(part)
+            if (may_be_open or not is_open) and (reading := self._fill(slot, part, depth)):
+                for more in self._fillings(others, rest, may_be_open and not is_open, depth):
+                    yield [reading, *more]
             elif slot.kind in _SHAPES:
                 return
             end = text.find(slot.then, end + 1) if others else -1

@@ -149,6 +149,12 @@ def test_each_fault_of_a_case_file_is_translated_and_keeps_its_place(host, chine
             "Total: judged by the model: It is 5 (replayed: the script of task ab12)",
             "Total：模型判定：It is 5（已回放任务 ab12 的脚本）",
         ),
+        (
+            "N: expected {name: a: 1}, saw none; nearest: {role: text, name: b: 2}, "
+            "{role: text, name: c: 3}, {role: text, name: d} (replayed: the script of task ab12)",
+            "N：预期出现 {name: a: 1}，但没有找到；最接近的是：{role: text, name: b: 2}, "
+            "{role: text, name: c: 3}, {role: text, name: d}（已回放任务 ab12 的脚本）",
+        ),
         ("repair: click button Pay", "修复：点击 button Pay"),
         ("step # (wait # s): it was cancelled", "第 # 步（等待 # 秒）：任务已取消"),
     ],
