@@ -29,6 +29,8 @@ def test_the_readmes_session_under_its_own_name(contrib, artemis, tmp_path):
     assert artemis.json(*latest, exit=1, **own)["counts"] == {"passed": 1, "failed": 1}
     assert (tmp_path / "resultdesk").is_dir()
     artemis(*enable, **own)
+    advice = artemis("plugin", "enable", "absent", exit=2, **own).stderr
+    assert "`resultdesk plugin install PATH`" in advice
     refusal = artemis("run", "cases.yaml", exit=2, **own).stderr
     assert "resultdesk: error" in refusal
 

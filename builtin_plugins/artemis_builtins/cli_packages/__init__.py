@@ -141,10 +141,10 @@ def _grants(package: Package, enabled: Package | None) -> Iterator[str]:
 def _needs(invocation: Invocation, package: Package) -> Iterator[str]:
     given = invocation.host.packages.secrets_set(package.id)
     for setting in (each for each in package.manifest.settings if each.required):
-        yield f"Needs: artemis config set packages.{package.id}.{setting.id} VALUE"
+        yield f"Needs: `artemis config set packages.{package.id}.{setting.id} VALUE`"
     for secret in package.manifest.secrets:
         if secret.required and secret.id not in given:
-            yield f"Needs: artemis plugin secret {package.id} {secret.id}"
+            yield f"Needs: `artemis plugin secret {package.id} {secret.id}`"
 
 
 def _disable(invocation: Invocation) -> None:
