@@ -1,6 +1,8 @@
 """The `artemis` command. It has no commands of its own: plugins contribute them."""
 
 import argparse
+import atexit
+import gc
 import io
 import json
 import os
@@ -143,6 +145,8 @@ def main(
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Or Python spends a sixth of a short command collecting garbage on its way out.
+    atexit.register(gc.freeze)
     only, plugins = None if only is None else list(only), list(plugins)
     shared, words = _shared_options().parse_known_args(argv)
     disable = user_disabled(*getattr(shared, "disable", []))
