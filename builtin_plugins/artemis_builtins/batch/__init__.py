@@ -15,6 +15,12 @@ from artemis_hookspecs import (
     HostAPI,
     Invocation,
     NavigationLink,
+    Runner,
+    Section,
+    Setting,
+    Task,
+    TaskColumn,
+    Verdict,
     hookimpl,
 )
 
@@ -27,6 +33,36 @@ SUFFIXES = (".xlsx", ".xlsm", ".xls", ".csv", ".tsv")
 @hookimpl
 def artemis_case_readers(host: HostAPI) -> Iterable[CaseReader]:
     yield CaseReader("sheet", SUFFIXES, partial(_read, host))
+
+
+@hookimpl
+def artemis_settings() -> Iterable[Setting]:
+    about = N_("Headers of a sheet's own columns to keep as labels, separated by commas")
+    yield Setting("sheets.labels", "", about, per_case=False)
+
+
+@hookimpl
+def artemis_runners() -> Iterable[Runner]:
+    verdict = Verdict("unverified", "a manual case: carry it out, then re-verify it")
+    yield Runner("manual", lambda _run: verdict)
+
+
+@hookimpl
+def artemis_report_columns(
+    host: HostAPI, tasks: Sequence[Task], language: str
+) -> Iterable[TaskColumn]:
+    from artemis_builtins.batch.labels import columns
+
+    return columns(host, tasks, language)
+
+
+@hookimpl
+def artemis_batch_sections(
+    host: HostAPI, tasks: Sequence[Task], language: str
+) -> Iterable[Section]:
+    from artemis_builtins.batch.labels import breakdowns
+
+    return breakdowns(host, tasks, language)
 
 
 @hookimpl

@@ -1,5 +1,6 @@
 """The template's columns, and what a host accepts in them."""
 
+import re
 from collections.abc import Mapping
 from types import MappingProxyType
 
@@ -47,6 +48,14 @@ BY_HEADER: Mapping[str, Column] = MappingProxyType(
 )
 
 _MODES = {"flash": "快速", "pro": "专业", "explore": "探索", "script": "脚本"}
+_MANUAL = ("手工", "手动", "人工")
+
+
+def label_names(host: HostAPI) -> tuple[str, ...]:
+    """The setting's headers, each once, without any that the template has already."""
+    names = map(str.strip, re.split("[,，、]", host.settings.get("sheets.labels")))
+    by_key = {header_key(name): name for name in names}
+    return tuple(name for key, name in by_key.items() if key and key not in BY_HEADER)
 
 
 @frozen
@@ -56,6 +65,7 @@ class Layout:
     with_original: bool
     runnable: frozenset[str]
     packages: tuple[str, ...]
+    labels: tuple[Column, ...]
 
     @classmethod
     def of(cls, host: HostAPI) -> "Layout":
@@ -65,11 +75,19 @@ class Layout:
             any(panel.kind == "original_case" for panel in panels),
             frozenset(host.tasks.modes),
             tuple(manifest.id for manifest in manifests if manifest.executable),
+            tuple(Column(f"label {name}", name, name, 14) for name in label_names(host)),
         )
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        return COLUMNS if self.with_original else (*REQUIRED, *OPTIONAL)
+        return (*REQUIRED, *OPTIONAL, *(ORIGINAL if self.with_original else ()), *self.labels)
+
+    def column(self, header: str) -> Column | None:
+        return BY_HEADER.get(header_key(header)) or self.label(header)
+
+    def label(self, header: str) -> Column | None:
+        key = header_key(header)
+        return next((each for each in self.labels if header_key(each.chinese) == key), None)
 
     @property
     def modes(self) -> list[str]:
@@ -77,5 +95,5 @@ class Layout:
         return [*_MODES, *sorted(self.runnable - _MODES.keys())]
 
     def mode_spellings(self) -> dict[str, str]:
-        chinese = {word: mode for mode, word in _MODES.items()}
+        chinese = {word: mode for mode, word in _MODES.items()} | dict.fromkeys(_MANUAL, "manual")
         return {"": "flash", **chinese, **{mode.casefold(): mode for mode in self.modes}}

@@ -11,9 +11,9 @@ from zipfile import BadZipFile, ZipFile
 from artemis_builtins.batch import converting, importing, writing
 from artemis_builtins.batch.files import load
 from artemis_builtins.batch.mapping import Choice
-from artemis_builtins.batch.remarks import SheetRemark, excerpt, refuse
+from artemis_builtins.batch.remarks import SheetRemark, Translate, excerpt, refuse
 from artemis_builtins.batch.synonyms import FIELDS
-from artemis_hookspecs import InputError, Invocation
+from artemis_hookspecs import InputError, Invocation, Messages
 
 # A spreadsheet drops this comment on saving, so a file that still has it holds nobody's edits.
 _UNEDITED = b"as written by artemis batch"
@@ -31,7 +31,7 @@ def template(invocation: Invocation) -> None:
 
 def check(invocation: Invocation) -> None:
     path = invocation.args.file
-    result = importing.check(invocation.host, str(path), load(path))
+    result = importing.check(invocation.host, str(path), load(path), _translator(invocation))
     refuse(str(path), result.errors)
 
     def lines() -> Iterator[str]:
@@ -58,7 +58,7 @@ def convert(invocation: Invocation) -> None:
         raise InputError(f"{output} is the file to convert; give the result another name")
     columns = dict(map(_mapped, args.map))
     choices = [Choice(sheet, args.header_row, columns) for sheet in args.sheet or [None]]
-    result = converting.convert(host, str(args.file), content, choices)
+    result = converting.convert(host, str(args.file), content, choices, _translator(invocation))
     refuse(str(args.file), result.errors)
     _save(writing.workbook(host, _language(invocation), result.cases), output)
 
@@ -68,10 +68,12 @@ def convert(invocation: Invocation) -> None:
             yield f"Mapping{sheet}, header in row {mapping.header_row} (change it with --map):"
             fields = [(name, each.letter, each.header) for name, each in mapping.fields.items()]
             yield invocation.table(("FIELD", "COLUMN", "HEADER"), fields)
-            unused = [
-                c.header or c.letter for c in mapping.columns if c not in mapping.fields.values()
-            ]
-            yield f"Columns not used: {excerpt(', '.join(unused), 300) or 'none'}\n"
+            if mapping.labels:
+                yield f"Kept as labels: {', '.join(c.header for c in mapping.labels)}"
+            taken = [*mapping.fields.values(), *mapping.labels]
+            unused = ", ".join(c.header or c.letter for c in mapping.columns if c not in taken)
+            advice = "\nTo keep one, name it in the setting sheets.labels." * bool(unused)
+            yield f"Columns not used: {excerpt(unused, 300) or 'none'}{advice}\n"
         rows = [
             (c.id, excerpt(c.title, 50), "-".join(map(str, sorted({c.rows[0], c.rows[-1]}))))
             for c in result.cases[:_MOST_CASES_SHOWN]
@@ -90,6 +92,12 @@ def _mapped(option: str) -> tuple[str, str]:
     if not equals or name not in FIELDS:
         raise InputError(f"--map {option}: write FIELD=COLUMN, where FIELD is: {', '.join(FIELDS)}")
     return name, column
+
+
+def _translator(invocation: Invocation) -> Translate:
+    """JSON is for programs, so it stays in English."""
+    messages = invocation.host.get(Messages)
+    return str if invocation.json else messages.translations(messages.choose()).gettext
 
 
 def _language(invocation: Invocation) -> str:

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from artemis_builtins.batch import prompts
 from artemis_builtins.batch.columns import OPTIONAL, ORIGINAL, Layout
 from artemis_builtins.batch.files import read_grids
-from artemis_builtins.batch.grid import Grid, Row
+from artemis_builtins.batch.grid import Grid, Row, plain
 from artemis_builtins.batch.grouping import Grouping
 from artemis_builtins.batch.mapping import Choice, SheetMapping, choose, missing_columns
 from artemis_builtins.batch.remarks import SheetRemark, Translate, Unreadable, excerpt
@@ -35,6 +35,7 @@ class ConvertedCase:
     preconditions: str
     steps: str
     expected: str
+    labels: Mapping[str, str]
     sheet: str
     rows: Sequence[int]
 
@@ -61,6 +62,11 @@ def convert(
         _check_choices(choices, mappings, _)
     except Unreadable as error:
         return SheetConversion([], mappings, [], [], [error.remark])
+    layout = Layout.of(host)
+    mappings = [
+        evolve(it, labels=[each for each in it.columns if layout.label(each.header)])
+        for it in mappings
+    ]
     groupings: list[Grouping] = []
     skipped: list[SheetRemark] = []
     for grid, mapping in zip(grids, mappings, strict=True):
@@ -69,7 +75,7 @@ def convert(
             skipped += groupings[-1].skipped
         else:
             skipped.append(_left_out(grid, _))
-    builder = _Builder(groupings, layout := Layout.of(host), _)
+    builder = _Builder(groupings, layout, _)
     cases = [builder.case(grouping, rows) for grouping in groupings for rows in grouping.cases]
     if builder.errors:
         return SheetConversion([], mappings, [], [], builder.errors)
@@ -120,6 +126,7 @@ class _Builder:
         self.errors: list[SheetRemark] = []
         self.has_originals = False
         self._layout, self._translate = layout, translate
+        self._modes = layout.mode_spellings()
         self._written = {each.text(rows[0], "id") for each in groupings for rows in each.cases}
         self._uses: Counter[str] = Counter()
 
@@ -168,6 +175,14 @@ class _Builder:
                         self.errors if (row.number, at) in source.grid.rounded else self.warnings
                     )
                     heard.append(source.grid.remark(message, row, at, column.header))
+        labels = {}
+        for each in source.mapping.labels:
+            texts = dict.fromkeys(filter(None, (row.text(each.position - 1) for row in rows)))
+            if texts and (label := self._layout.label(each.header)):
+                labels[label.chinese] = fitted("\n".join(texts))
+        if plain(mode := once("mode")).casefold() not in self._modes:
+            message = _("'{text}' is not a mode; use one of: {modes}")
+            warn(message.format(text=excerpt(mode), modes=", ".join(self._layout.modes)), "mode")
         cells = {
             "id": case_id,
             "title": title,
@@ -180,7 +195,7 @@ class _Builder:
             if cells[name] != text:
                 warn(_("is longer than a cell can hold, so its end was cut off"), name)
         numbers = [row.number for row in rows]
-        return ConvertedCase(**cells, sheet=source.grid.name, rows=numbers)
+        return ConvertedCase(**cells, labels=labels, sheet=source.grid.name, rows=numbers)
 
     def _unique(self, written: str) -> str:
         """Only the first case keeps an id, and a made-up one is never that of another case."""

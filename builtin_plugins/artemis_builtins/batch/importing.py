@@ -179,6 +179,7 @@ class _Table:
         self._errors: list[SheetRemark] = []
         self._correct_options: dict[tuple[str, ...], _Options] = {}
         self._read_header()
+        self._labels = {it.key: it.chinese for it in book.layout.labels if it.key in self._at}
         # A column that the sheet lacks is read from the end of a row's padding.
         self._padding = [""] * (max(self._at.values(), default=0) + 1)
         self._required, self._optional, self._original = (
@@ -203,11 +204,11 @@ class _Table:
     def _read_header(self) -> None:
         _, layout = self._book.translate, self._book.layout
         for at in self._header.filled():
-            column = BY_HEADER.get(header_key(self._header.raw(at)))
+            column = layout.column(self._header.raw(at))
             if column is None:
                 message = _(
-                    "is not one of the template's columns; correct or delete it, or use "
-                    "`artemis batch convert`"
+                    "is not one of the template's columns; correct or delete it, name it in the "
+                    "setting sheets.labels to keep it, or use `artemis batch convert`"
                 )
             elif column.key in self._at:
                 message = _("repeats column {column}; delete one of them").format(
@@ -300,6 +301,11 @@ class _Table:
             plugins=plugins,
             rounds=rounds,
             original=OriginalCase(*original) if any(original) else None,
+            labels={
+                name: text
+                for key, name in self._labels.items()
+                if (text := tidy(cells[self._at[key]]))
+            },
             origin=locate(self._book.name, self._grid.name, row.number),
         )
         if mode == "script" and prompt:
@@ -327,7 +333,8 @@ class _Table:
             doubts = self._grid.doubts.get(row.number, {})
             for key, at in self._at.items():
                 if at in doubts:
-                    kept = key in _ONLY_FOR_PEOPLE and (row.number, at) not in self._grid.rounded
+                    for_people = key in _ONLY_FOR_PEOPLE or key in self._labels
+                    kept = for_people and (row.number, at) not in self._grid.rounded
                     heard = self._book.warnings if kept else self._errors
                     heard.append(self._remark(f"'{excerpt(row.raw(at))}' {doubts[at]}", row, at))
 

@@ -42,6 +42,8 @@ class SheetMapping:
     header_row: int
     columns: Sequence[SheetColumn]
     fields: Mapping[str, SheetColumn]
+    labels: Sequence[SheetColumn] = ()
+    """The columns that the setting `sheets.labels` keeps."""
 
     def at(self, name: str) -> int | None:
         return self.fields[name].position - 1 if name in self.fields else None

@@ -1,6 +1,7 @@
 """The console's sheet pages, and the API behind them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
@@ -99,7 +100,10 @@ def _operations(host: HostAPI) -> list[Operation]:
         return _download(writing.workbook(host, language(call)), _("case-template") + ".xlsx")
 
     def checked(call: ApiCall) -> SheetCheck:
-        return check(host, call.body["filename"], call.decoded("content"), translator(call))
+        found = check(host, call.body["filename"], call.decoded("content"), translator(call))
+        # What the script's reader and the runners found is raised in English.
+        said = partial(messages.sentence, language=language(call))
+        return evolve(found, errors=[evolve(it, message=said(it.message)) for it in found.errors])
 
     def conversion(call: ApiCall) -> SheetConversion:
         choices = list(map(_choice, call.body.get("sheets", [{}])))

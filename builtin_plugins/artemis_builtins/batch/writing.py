@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from artemis_builtins.batch.columns import ORIGINAL, REQUIRED, Column, Layout
+from artemis_builtins.batch.grid import column_letter
 from artemis_builtins.batch.importing import NOTES_HEADING
 from artemis_builtins.batch.remarks import Translate
 from artemis_hookspecs import MAX_ROUNDS, N_, HostAPI, Messages
@@ -55,8 +56,8 @@ def _escaped(text: str) -> str:
     return _UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
 
-def workbook(host: HostAPI, language: str, cases: Sequence[object] = ()) -> bytes:
-    """Each case has an attribute for each column's key."""
+def workbook(host: HostAPI, language: str, cases: Sequence[Any] = ()) -> bytes:
+    """Each case has an attribute for each of the template's columns, and `labels`."""
     from openpyxl import Workbook
 
     _ = host.get(Messages).translations(language).gettext
@@ -126,9 +127,9 @@ def _colour(column: Column) -> str:
 
 
 def _write_cases(
-    page: _Sheet, layout: Layout, language: str, cases: Sequence[object], _: Translate
+    page: _Sheet, layout: Layout, language: str, cases: Sequence[Any], _: Translate
 ) -> None:
-    letters = dict(zip(layout.columns, "ABCDEFGHIJ", strict=False))
+    letters = {column: column_letter(at) for at, column in enumerate(layout.columns)}
     for column, letter in letters.items():
         page.column(letter, column.width, "General" if column.key == "rounds" else "@")
     cells = {column.key: f"{letter}2:{letter}{_LAST_ROW}" for column, letter in letters.items()}
@@ -139,7 +140,8 @@ def _write_cases(
     page.sheet.print_title_rows = "1:1"
     page.append([page.header(each.header(language), _colour(each)) for each in letters], 24)
     for case in cases:
-        page.append_texts([getattr(case, column.key) for column in letters])
+        own = [getattr(case, column.key) for column in letters if column not in layout.labels]
+        page.append_texts([*own, *(case.labels.get(each.chinese, "") for each in layout.labels)])
 
 
 def _modes(layout: Layout, language: str) -> list[str]:
@@ -177,6 +179,7 @@ def _write_notes(page: _Sheet, layout: Layout, language: str, _: Translate) -> N
     rows = [
         (column.header(language), _(note).format(modes=modes), example and _(example))
         for column in layout.columns
+        if column not in layout.labels
         for note, example in [_NOTES[column.key]]
     ]
     scripts = _(

@@ -34,7 +34,7 @@ def test_the_template_offers_lists_and_keeps_what_is_typed_as_text(host, api):
     assert {
         str(r.sqref)[0]: (r.formula1, r.formula2) for r in sheet.data_validations.dataValidation
     } == {
-        "D": ('"flash,pro,探索,script"', None),
+        "D": ('"flash,pro,探索,script,manual"', None),
         "F": ('"files"', None),
         "G": ("1", "100"),
     }

@@ -18,7 +18,7 @@ function mappingForm({ sheet }) {
   return form;
 }
 
-function showMapping(form, { used, header_row, columns, fields }) {
+function showMapping(form, { used, header_row, columns, fields, labels }) {
   form.elements.used.checked = used;
   form.elements.header_row.value = header_row;
   form.querySelector("fieldset").hidden = !used;
@@ -27,7 +27,7 @@ function showMapping(form, { used, header_row, columns, fields }) {
     select.replaceChildren(select.options[0], ...options);
     select.value = fields[select.name]?.position ?? "";
   }
-  const taken = Object.values(fields).map(({ position }) => position);
+  const taken = [...Object.values(fields), ...labels].map(({ position }) => position);
   const unused = columns.filter(({ position }) => !taken.includes(position));
   form.querySelector("[data-unused]").textContent =
     unused.map(({ header, letter }) => header || letter).join(", ") || "–";
