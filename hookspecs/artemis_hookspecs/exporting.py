@@ -92,6 +92,9 @@ class Exports(Protocol):
 
     def formats(self) -> Sequence[ReportFormat]: ...
 
+    def format_of(self, path: Path) -> str:
+        """The name of the format that a file's suffix stands for. Raises `InputError` if none."""
+
     def task(
         self,
         task_id: str,

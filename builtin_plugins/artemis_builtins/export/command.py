@@ -28,7 +28,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(invocation: Invocation) -> None:
     args, exports = invocation.args, invocation.host.get(Exports)
-    format = args.format or _format_of(args.output, exports)
+    format = args.format or exports.format_of(args.output)
     _refuse_misleading(args.output, format, exports)
     subject = invocation.host.tasks.find(args.id)
     kind, write = ("batch", exports.batch) if isinstance(subject, Batch) else ("task", exports.task)
@@ -48,18 +48,6 @@ def _collecting_seldom() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*thresholds)
-
-
-def _format_of(path: Path, exports: Exports) -> str:
-    formats = exports.formats()
-    matching = [it for it in formats if path.name.lower().endswith(it.suffix)]
-    longest = max((len(it.suffix) for it in matching), default=0)
-    fitting = [it.name for it in matching if len(it.suffix) == longest]
-    if len(fitting) != 1:
-        named = (it.name + (" (a folder)" if it.unpacked else "") for it in formats)
-        known = ", ".join(named) or "none is enabled"
-        raise InputError(f"cannot tell the format from '{path}'; add --format with one of: {known}")
-    return fitting[0]
 
 
 def _refuse_misleading(path: Path, format: str, exports: Exports) -> None:

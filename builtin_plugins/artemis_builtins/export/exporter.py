@@ -83,6 +83,21 @@ class Exporter:
     def formats(self) -> Sequence[ReportFormat]:
         return [offered.value for offered in self._formats.values()]
 
+    def format_of(self, path: Path) -> str:
+        formats = self.formats()
+        matching = [it for it in formats if path.name.lower().endswith(it.suffix)]
+        longest = max((len(it.suffix) for it in matching), default=0)
+        fitting = [it.name for it in matching if len(it.suffix) == longest]
+        if len(fitting) != 1:
+            named = (
+                f"{it.name} ({'a folder, or ' * bool(it.unpacked)}{it.suffix})" for it in formats
+            )
+            raise InputError(
+                f"cannot tell the format from '{path}'; end it in a format's suffix, or give "
+                f"`artemis export` a --format: {', '.join(named) or 'none is enabled'}"
+            )
+        return fitting[0]
+
     def task(
         self,
         task_id: str,
