@@ -9,6 +9,7 @@ from artemis_builtins.history.runs import FAILING, CaseKey, by_case
 from artemis_hookspecs import STANDINGS, Batch, Standing, TaskFilter, Tasks
 
 _URGENCY = {key: rank for rank, key in enumerate(STANDINGS)}
+_NOT_RUN = ("cancelled", "interrupted", "queued", "paused", "running")
 
 
 @frozen
@@ -67,10 +68,10 @@ def compare(tasks: Tasks, earlier: Batch, later: Batch) -> Comparison:
 
 
 def baseline(cases: Collection[CaseKey], newest_first: Iterable[Standing]) -> str | None:
-    """The latest batch with half of these cases, so not a rerun of a few; else that with most."""
+    """The latest batch that ran half of these cases, so not a rerun of a few; else the most."""
     shared: dict[str, set[CaseKey]] = defaultdict(set)
     for run in newest_first:
-        if run.batch_id and (case := (run.case_id, run.title)) in cases:
+        if run.batch_id and run.key not in _NOT_RUN and (case := (run.case_id, run.title)) in cases:
             shared[run.batch_id].add(case)
             if 2 * len(shared[run.batch_id]) >= len(cases):
                 return run.batch_id

@@ -1,6 +1,7 @@
 """History as report sections, which the console draws too."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from artemis_builtins.history.comparing import CaseChange, Comparison
 from artemis_builtins.history.failures import FailureGroup
@@ -62,23 +63,26 @@ class HistorySections:
         return Section("comparison", _("Changes"), blocks)
 
     def failures(self, groups: Sequence[FailureGroup]) -> Section:
-        _, charted = self._gettext, groups[:_GROUPS_IN_A_CHART]
+        _ = self._gettext
+        charted = [group for group in groups[:_GROUPS_IN_A_CHART] if len(group.tasks) > 1]
+        said = partial(self._messages.sentence, language=self._language)
         shares = [
-            Share(f"{number}. {_shortened(group.pattern)}", len(group.tasks), "plain")
+            Share(f"{number}. {_shortened(said(group.pattern))}", len(group.tasks), "plain")
             for number, group in enumerate(charted, 1)
         ]
         if others := sum(len(group.tasks) for group in groups[len(charted) :]):
             shares.append(Share(_("Other groups"), others))
         rows: list[list[str | Label]] = [
             [
-                Label(f"{number}. {it.pattern}", task_id=it.tasks[0].id),
+                Label(f"{number}. {said(it.pattern)}", task_id=it.tasks[0].id),
                 str(len(it.tasks)),
                 _cases(it),
             ]
             for number, it in enumerate(groups[: self._most_rows], 1)
         ]
         table = self._table((_("Reason"), _("Tasks"), _("Case")), rows, (55, 10, 35), len(groups))
-        return Section("like-failures", _("Like failures"), [Chart(shares), *table])
+        chart = [Chart(shares)] if len(charted) > 1 else []
+        return Section("like-failures", _("Like failures"), [*chart, *table])
 
     def flaky(self, cases: Sequence[FlakyCase]) -> Section:
         _ = self._gettext

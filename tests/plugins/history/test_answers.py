@@ -2,7 +2,7 @@ import re
 import shlex
 from pathlib import Path
 
-from artemis_hookspecs import Exports, Reports, TaskFilter
+from artemis_hookspecs import Case, Chart, Exports, Reports, TaskFilter
 from tests.support.reports import word_text
 
 DOCS = Path(__file__).parents[3] / "docs" / "history.md"
@@ -39,6 +39,26 @@ def test_a_batch_is_compared_with_the_last_run_of_its_own_cases(record, api):
     path = f"/api/batches/{nightly.id}/comparison"
     assert api.get(path).json()["earlier"]["id"] == first.id
     assert api.get(path, params={"with": rerun.id}).json()["fixed"] == []
+
+
+def test_a_run_that_was_stopped_early_is_not_what_a_batch_is_compared_with(host, record, api):
+    whole = record(A="p", B="f")
+    stopped = host.tasks.submit(Case(id, f"Case {id}", "Look", mode="manual") for id in "AB")
+    host.tasks.control(stopped.id, "cancel")
+    comparison = api.get(f"/api/batches/{record(A='p', B='f').id}/comparison").json()
+    assert (comparison["earlier"]["id"], comparison["newly_failing"]) == (whole.id, [])
+
+
+def test_only_failures_that_have_their_like_are_charted(host, record):
+    def charted(*reasons):
+        cases = {f"C{number}": reason for number, reason in enumerate(reasons)}
+        batch = record(reasons=cases, **dict.fromkeys(cases, "f"))
+        sections = host.get(Reports).contributed_to_batch(batch.id, "en")
+        blocks = next(it.blocks for it in sections if it.id == "like-failures")
+        return [share.count for it in blocks if isinstance(it, Chart) for share in it.shares]
+
+    assert charted("slow", "slow", "gone") == []
+    assert charted("slow", "slow", "slow", "gone", "gone", "red", "wide") == [3, 2, 2]
 
 
 def test_a_case_is_flaky_if_it_comes_and_goes_not_if_it_broke_and_was_mended(record, api):
