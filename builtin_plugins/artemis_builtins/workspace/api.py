@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from artemis_builtins.workspace.reviews import Reviews
 from artemis_hookspecs import ApiCall, Console, HostAPI, Neighbours, Operation, OriginalCase, Review
@@ -26,6 +26,8 @@ _SAVE = {
     "required": ["values", "expected_revision", "request_id"],
     "additionalProperties": False,
 }
+
+_HISTORY = {"enum": ["all", "latest"], "description": "`latest` leaves out the earlier saves."}
 
 
 @frozen
@@ -59,6 +61,8 @@ def operations(host: HostAPI) -> list[Operation]:
         revision, request_id = int(body["expected_revision"]), body["request_id"].lower()
         plugin_id = call.path["plugin_id"]
         saved = reviews.save(task_id, plugin_id, body["values"], revision, request_id, call.actor)
+        if call.query.get("history") == "latest":
+            saved = [evolve(each, history=each.history[-1:]) for each in saved]
         return snapshot(task_id, saved)
 
     return [
@@ -76,6 +80,7 @@ def operations(host: HostAPI) -> list[Operation]:
             "Save what a person entered in a package's review fields",
             save,
             TaskExtensions,
+            query={"history": _HISTORY},
             body=_SAVE,
             role="reviewer",
         ),

@@ -125,11 +125,14 @@ class Reviews:
                 **state,
                 "saved_at": to_plain(clock.now()),
                 "version": manifest.version,
-                "fields": to_plain(fields),
                 "request_id": request_id,
                 "updated_by": by,
                 "request_digest": digest,
             }
+            # Declarations are most of an entry, so they are stored only where they change.
+            earlier = (each["fields"] for each in reversed(stored["history"]) if "fields" in each)
+            if next(earlier, None) != (declared := to_plain(fields)):
+                entry["fields"] = declared
             return {**state, "history": [*stored["history"], entry]}
 
         try:
@@ -137,8 +140,11 @@ class Reviews:
         except _Replayed:
             return self.read(task_id)
         # The reply holds this save's own revision, even if another has landed since.
-        own = _extension(manifest, saved)
-        return [own if each.plugin_id == plugin_id else each for each in self.read(task_id)]
+        manifests = self._manifests()
+        others = any(each.id != plugin_id for each in manifests)
+        stored = {**(self._host.get(Records).get(NAMESPACE, task_id) if others else {})}
+        stored[plugin_id] = saved
+        return [_extension(each, stored.get(each.id, _UNSAVED)) for each in manifests]
 
     def _manifests(self) -> list[Manifest]:
         return [each.manifest for each in self._host.packages.enabled() if each.manifest.workspace]
@@ -183,8 +189,20 @@ def _extension(manifest: Manifest, stored: Mapping[str, Any]) -> Review:
         declaration,
         stored["revision"],
         {field.id: stored["values"].get(field.id, "") for field in declaration.fields},
-        [
-            ReviewRevision(**{key: item for key, item in entry.items() if key != "request_digest"})
-            for entry in stored["history"]
-        ],
+        list(_revisions(stored["history"])),
     )
+
+
+def _revisions(entries: Iterable[Mapping[str, Any]]) -> Iterator[ReviewRevision]:
+    fields: Sequence[Mapping[str, Any]] = ()
+    for entry in entries:
+        fields = entry.get("fields", fields)
+        yield ReviewRevision(
+            entry["revision"],
+            entry["saved_at"],
+            entry["version"],
+            fields,
+            entry["values"],
+            entry["request_id"],
+            entry.get("updated_by", ""),
+        )

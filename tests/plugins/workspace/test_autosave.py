@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.support.browser import serious_violations, signed_in
 from tests.support.console import nothing_written, running, save_review, stored_review
 
-SAVES = "**/api/task-extensions/*/task-review"
+SAVES = "**/api/task-extensions/*/task-review*"
 
 
 class Form:

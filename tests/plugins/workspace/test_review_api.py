@@ -284,3 +284,16 @@ def test_twenty_concurrent_writers_lose_no_accepted_save(open_host, api, task):
     history = stored_review(api, task)["history"]
     assert [(entry["revision"], entry["values"]["execution_note"]) for entry in history] == accepted
     assert [revision for revision, _ in accepted] == list(range(1, 21))
+
+
+def test_a_save_can_leave_earlier_saves_out_of_its_reply(api, task):
+    def save(revision, query=""):
+        body = {"values": {"result_note": str(revision)}, "expected_revision": revision}
+        path = f"/api/task-extensions/{task.id}/task-review{query}"
+        [review] = api.put(path, json={**body, "request_id": str(uuid.uuid4())}).json()[
+            "extensions"
+        ]
+        assert all(entry["fields"] == review["workspace"]["fields"] for entry in review["history"])
+        return [entry["revision"] for entry in review["history"]]
+
+    assert [save(0), save(1, "?history=latest"), save(2)] == [[1], [2], [1, 2, 3]]

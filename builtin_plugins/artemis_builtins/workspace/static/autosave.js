@@ -83,7 +83,8 @@ export class Autosave extends EventTarget {
       this.#report("saving");
       try {
         const signal = AbortSignal.timeout(REPLY_TIMEOUT_MS);
-        const reply = await call("PUT", `${this.source}/${this.plugin}`, this.#request, { signal });
+        const address = `${this.source}/${this.plugin}?history=latest`;
+        const reply = await call("PUT", address, this.#request, { signal });
         this.#merge(this.#own(reply), { ...this.stored.values, ...this.#request.values });
       } catch (error) {
         this.error = error;
