@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -177,13 +178,15 @@ def _launch(manifest: Manifest) -> Iterator[Problem]:
     for where, name in variables.items():
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             yield Problem(where, f"'{name}' is not the name of an environment variable")
+    anywhere = dict.fromkeys(["device", *(f"settings.{each.id}" for each in manifest.settings)])
+    in_server = anywhere | dict.fromkeys(["python", "package", "trace"])
     for where, text in texts.items():
         if "\0" in text:
             yield Problem(where, "must not hold a NUL character")
-        known = ["device", *(f"settings.{each.id}" for each in manifest.settings)]
-        known += ["python", "package", "trace"] if where.startswith("mcp") else []
-        for name in set(PLACEHOLDER.findall(text)) - set(known):
-            yield Problem(where, f"${{{name}}} is unknown here; use one of {', '.join(known)}")
+        known = in_server if where.startswith("mcp") else anywhere
+        for name in set(PLACEHOLDER.findall(text)).difference(known):
+            choices = ", ".join(islice(known, 50))
+            yield Problem(where, f"${{{name}}} is unknown here; use one of {choices}")
 
 
 def _tools(capabilities: Capabilities) -> Iterator[Problem]:

@@ -17,9 +17,11 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from artemis_hookspecs import InputError
+from artemis_hookspecs.archives import listing_size
 
 MAX_FILES = 50_000
 MAX_BYTES = 2**30
+MAX_LISTING = 16 * 2**20
 MAX_DEPTH = 64
 MAX_PATH = 1000
 _CLUTTER = {"__pycache__", "__MACOSX", ".DS_Store", ".git", ".venv"}
@@ -109,6 +111,8 @@ def _folder_entries(folder: Path) -> Iterator[_Entry]:
 
 
 def _opened(source: Path | IO[bytes]) -> zipfile.ZipFile:
+    if listing_size(source) > MAX_LISTING:
+        raise InputError(_TOO_LARGE)
     # Neither says how its names are spelt: macOS writes UTF-8, and Chinese Windows writes GBK.
     try:
         return zipfile.ZipFile(source, metadata_encoding="utf-8")

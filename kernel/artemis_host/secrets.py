@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from artemis_hookspecs import Case, InputError, Package, StoreError
 from artemis_host.store import Store
 
+MAX_LENGTH = 10_000
+
 
 class SecretFile:
     """Outside the database, so that no query, backup or export can hold a secret."""
@@ -27,6 +29,8 @@ class SecretFile:
         return self.all().get(package_id, {})
 
     def set(self, package_id: str, secret_id: str, value: str | None) -> None:
+        if value and len(value) > MAX_LENGTH:
+            raise InputError(f"a secret holds at most {MAX_LENGTH:,} characters")
         with self._store.write():
             values = {**self.of(package_id), secret_id: value}
             self._replace(package_id, {key: text for key, text in values.items() if text})

@@ -7,13 +7,15 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
 import attrs
 import cattrs
-from cattrs.errors import ForbiddenExtraKeysError
+from cattrs.errors import ForbiddenExtraKeysError, IterableValidationError, IterableValidationNote
 
 from artemis_hookspecs import InputError, Problem
 from artemis_host.spelling import suggest
 
 T = TypeVar("T")
 Hook = Callable[[Any, Any], Any]
+
+MAX_FAULTS = 20
 
 _WORDS = {
     str: "text",
@@ -33,7 +35,7 @@ class StrictReader:
         converter.register_structure_hook_func(_is(Literal), _choice)
         converter.register_structure_hook_func(_is(Union, types.UnionType), self._union)
         for applies, shape, factory in (
-            (_is(tuple), list, cattrs.cols.homogenous_tuple_structure_factory),
+            (_is(tuple), list, _items),
             (_is(Mapping), dict, cattrs.cols.mapping_structure_factory),
             (attrs.has, dict, cattrs.gen.make_dict_structure_fn),
         ):
@@ -63,6 +65,28 @@ class StrictReader:
             members[-1] if isinstance(value, list) and type(None) not in members else members[0]
         )
         return self._converter.structure(value, member)
+
+
+def _items(kind: Any, converter: cattrs.Converter) -> Hook:
+    """Stops after a few faults. cattrs would keep a traceback for each of millions."""
+    member = get_args(kind)[0]
+
+    def read(values: list[Any], _kind: Any) -> tuple[Any, ...]:
+        items: list[Any] = []
+        errors: list[Exception] = []
+        for index, value in enumerate(values):
+            try:
+                items.append(converter.structure(value, member))
+            except (cattrs.BaseValidationError, ValueError) as error:
+                error.add_note(IterableValidationNote("", index, member))
+                errors.append(error)
+                if len(errors) == MAX_FAULTS:
+                    break
+        if errors:
+            raise IterableValidationError("", errors, kind)
+        return tuple(items)
+
+    return read
 
 
 def _is(*origins: object) -> Callable[[Any], bool]:
@@ -98,9 +122,8 @@ def _shown(value: object) -> str:
 def _describe(error: BaseException, _kind: type | None) -> str:
     if isinstance(error, ForbiddenExtraKeysError):
         known = attrs.fields_dict(error.cl)
-        return "; ".join(
-            f"unknown key '{key}'{suggest(str(key), known)}" for key in sorted(error.extra_fields)
-        )
+        keys = sorted(error.extra_fields)[:MAX_FAULTS]
+        return "; ".join(f"unknown key '{key}'{suggest(str(key), known)}" for key in keys)
     return "is required" if isinstance(error, KeyError) else str(error)
 
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 from bs4.dammit import UnicodeDammit
 
-from artemis_builtins.batch.grid import HEADER_SEARCH_ROWS, MAX_ROWS, Grid, Row
+from artemis_builtins.batch.grid import HEADER_SEARCH_ROWS, MAX_ROWS, SPRAWLING, Grid, Row
 from artemis_builtins.batch.remarks import Translate, Unreadable
 from artemis_builtins.batch.synonyms import recognised
 
@@ -23,6 +23,7 @@ _EVERYDAY_CHINESE = re.compile(
 # Western words have few accented letters in a row; other alphabets read as nothing else.
 _NOT_WESTERN = re.compile("[\xc0-\xff]{4}|[\xa1-\xff]{5}")
 _MAX_COLUMNS = 16_384
+_MAX_CELLS = 10_000_000
 _SEPARATORS = ",;\t|"
 
 
@@ -37,6 +38,8 @@ def read_delimited(content: bytes, _: Translate) -> Grid:
             )
         )
     separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:100_000], candidate))
+    if text.count(separator) + max(map(text.count, "\r\n")) > _MAX_CELLS:
+        raise Unreadable(_(SPRAWLING))
     _check_quotes(text, separator, _)
     rows = list(islice(_rows(text, separator), MAX_ROWS + 1))
     if len(rows) > MAX_ROWS or any(len(row.cells) > _MAX_COLUMNS for row in rows):

@@ -8,9 +8,14 @@ from typing import NamedTuple
 from attrs import field, frozen
 
 from artemis_builtins.batch.remarks import SheetRemark, excerpt
+from artemis_hookspecs import N_
 
 MAX_ROWS = 200_000
 HEADER_SEARCH_ROWS = 50
+SPRAWLING = N_(
+    "is too large to read. If Ctrl+End goes far beyond the cases, delete the stray cell "
+    "there; otherwise split the file"
+)
 
 # Pasting from a web page leaves zero-width characters, which `str.strip` does not count as space.
 _BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u2060\ufeff"

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-from artemis_builtins.batch.grid import MAX_ROWS, Grid, Row
+from artemis_builtins.batch.grid import MAX_ROWS, SPRAWLING, Grid, Row
 from artemis_builtins.batch.remarks import Translate, Unreadable
 from artemis_hookspecs import N_
 
@@ -25,10 +25,7 @@ _REFUSALS = {
     "password": N_("is protected by a password; save a copy without one"),
     "damaged": N_("is damaged or is not a workbook; open it in a spreadsheet and save it as .xlsx"),
     "compressed": N_("unpacks to far more than a case sheet holds; copy the cases to a new file"),
-    "sprawling": N_(
-        "is too large to read. If Ctrl+End goes far beyond the cases, delete the stray cell "
-        "there; otherwise split the file"
-    ),
+    "sprawling": SPRAWLING,
 }
 _DOUBTS = {
     "error": N_("holds a spreadsheet error; mend its formula, or enter it as text"),

@@ -13,8 +13,10 @@ from attrs import frozen
 
 from artemis_builtins.bundle.checksums import CHECKSUMS, FORMAT, INDEX, VERSION, checksum_lines
 from artemis_hookspecs import InputError
+from artemis_hookspecs.archives import listing_size
 
 _NAME_IS_UTF8 = 1 << 11
+_LARGEST_LISTING = 64 * 2**20
 _LARGEST_INDEX = 10**9
 # A real index shrinks to about a twentieth.
 _HIGHEST_RATIO = 200
@@ -48,6 +50,11 @@ class Verification:
 def verify(path: Path) -> Verification:
     no_zip = InputError(f"{path} is not a ZIP file, or is cut short; fetch it again")
     try:
+        if listing_size(path) > _LARGEST_LISTING:
+            raise InputError(
+                f"{path} lists more files than can be checked here, which is about 500,000; "
+                f"unpack it and run `sha256sum --check {CHECKSUMS}`"
+            )
         archive = ZipFile(path)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; name a bundle's ZIP") from error

@@ -17,6 +17,8 @@ from artemis_builtins.script.shape import shape_faults
 from artemis_builtins.script.steps import Position, kind_of, step_faults
 from artemis_hookspecs import Case, HostAPI, InputError, OriginalCase, Problem
 
+MAX_SHARED = 100_000_000
+
 
 def read(host: HostAPI, path: Path) -> list[Case]:
     document = Document(_text(path), str(path))
@@ -24,6 +26,7 @@ def read(host: HostAPI, path: Path) -> list[Case]:
         raise InputError([Problem(f"{path}:1", "is empty; a case file lists its `cases:`")])
     if isinstance(document.data, list):
         raise InputError([Problem(f"{path}:1", "is a list; put it under the key `cases:`")])
+    _limit_sharing(document.data, path)
     data = typed(document.data, CASE_FILE)
     misshapen = shape_faults(data, CASE_FILE)
     # Applications and tools are checked when a case is submitted, under its own settings. They
@@ -40,6 +43,15 @@ def read(host: HostAPI, path: Path) -> list[Case]:
             placed.origin = f"{path}:{document.line(('cases', index, 'steps', number))}"
         cases.append(_case(case, data, folder, f"{path}:{document.line(('cases', index))}"))
     return cases
+
+
+def _limit_sharing(data: Any, path: Path) -> None:
+    """Each case gets its own copy of these keys, which multiplies them as aliases would."""
+    if isinstance(data, dict) and isinstance(data.get("cases"), list):
+        shared = repr([data.get(key) for key in ("apps", "settings", "plugins", "device")])
+        if len(shared) * len(data["cases"]) > MAX_SHARED:
+            advice = f"its shared keys, copied to each case, pass {MAX_SHARED:,} characters"
+            raise InputError([Problem(str(path), f"{advice}; split it")])
 
 
 def _text(path: Path) -> str:

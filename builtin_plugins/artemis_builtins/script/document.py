@@ -17,6 +17,7 @@ MAX_DEPTH = 40
 MAX_VALUES = 1_000_000
 MAX_PROBLEMS = 100
 
+_MOST_PROBLEMS_COUNTED = 10_000
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 _SURROGATE_PAIR = re.compile(r"\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})", re.IGNORECASE)
 FULL_WIDTH_COLON = "'：' is a full-width colon; write ':' and a space"
@@ -50,7 +51,8 @@ class _Node:
     depth: int = 0
 
     def adopt(self, key: str | int, child: "_Node", line: int) -> None:
-        self.children[key] = _Node(child.value, line, child.children)
+        moved = line != child.line
+        self.children[key] = _Node(child.value, line, child.children) if moved else child
         self.values += child.values
         self.characters += child.characters
         self.depth = max(self.depth, child.depth + 1)
@@ -96,16 +98,20 @@ class Document:
         """Raise `InputError` if there are faults, or the text itself has some."""
         for fault in faults:
             self._note(self.line(fault.at), fault)
+        if self.problems:
+            raise self._listed(f"and {len(self.problems) - MAX_PROBLEMS} more problems")
+
+    def _listed(self, more: str) -> InputError:
         problems = [problem for _, problem in sorted(self.problems, key=lambda pair: pair[0])]
         if len(problems) > MAX_PROBLEMS:
-            more = f"and {len(problems) - MAX_PROBLEMS} more problems"
             problems[MAX_PROBLEMS:] = [Problem(self._name, more)]
-        if problems:
-            raise InputError(problems)
+        return InputError(problems)
 
     def _note(self, line: int, fault: Fault) -> None:
         where = f"{self._name}:{line}" + (f": {fault.field}" if fault.at else "")
         self.problems.append((line, Problem(where, fault.message)))
+        if len(self.problems) > _MOST_PROBLEMS_COUNTED:
+            raise self._listed("and many more problems")
 
     def _refusal(self, line: int, message: str) -> InputError:
         return InputError([Problem(f"{self._name}:{line}", message)])
