@@ -52,7 +52,11 @@ class TaskFilter:
     case_id: str | None = None
     status: Sequence[Status] = ()
     conclusion: Sequence[Judgement] = ()
+    standing: Sequence[str] = ()
+    """Keys of `Batch.counts`."""
     mode: Sequence[str] = ()
+    as_started: bool = False
+    """Order by start instead of by submission. Tasks that never started count as the newest."""
     after: str | None = None
     """Only tasks that follow this one in the order asked for."""
     before_time: datetime | None = None
@@ -181,6 +185,9 @@ class Records(Protocol):
 
     def get(self, namespace: str, task_id: str) -> Mapping[str, Any]:
         """All of a task's values in a namespace, by key."""
+
+    def of_batch(self, namespace: str, batch_id: str) -> Mapping[str, Mapping[str, Any]]:
+        """What `get` gives for each of a batch's tasks that has any value, by task id."""
 
     def update(self, namespace: str, task_id: str, key: str, change: Callable[[Any], Any]) -> Any:
         """Replace a value (None if absent) by `change(value)` in one write transaction.

@@ -1,6 +1,6 @@
 """Kinds of panel and field that a package's `workspace` may declare, and people's reviews."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from attrs import field, frozen
@@ -72,3 +72,6 @@ class Workspace(Protocol):
 
     def reviews(self, task_ids: Iterable[str]) -> Iterator[Sequence[Review]]:
         """For each task in turn, one for every enabled package that has a workspace."""
+
+    def reviewed(self, batch_id: str) -> Collection[str] | None:
+        """The ids of a batch's tasks with a field filled in, or None if there is none to fill."""

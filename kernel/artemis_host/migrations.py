@@ -80,6 +80,9 @@ MIGRATIONS = {
             holder text not null, resources text not null, terms text not null,
             cursor text not null, settled integer not null)
     """,
+    "0003_order_of_starts": """
+        create index tasks_by_start on tasks (batch_id, ifnull(started_at, 1e99), seq, status)
+    """,
 }
 
 

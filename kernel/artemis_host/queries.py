@@ -35,6 +35,8 @@ UNREACHED = "not run: its runner ended before reaching it"
 _TASKS_AT_ONCE, _ROWS_AT_ONCE = 50, 2500
 _MANY_CASES = 500
 _STANDING = "coalesce(conclusion, iif(status = 'failed', 'error', status))"
+# Spelt as in the index `tasks_by_start`.
+_START = "ifnull(started_at, 1e99)"
 
 
 class TaskQueries:
@@ -76,9 +78,9 @@ class TaskQueries:
         oldest_first: bool = False,
     ) -> Sequence[Task]:
         condition, values = _condition(where, oldest_first)
-        order = "asc" if oldest_first else "desc"
+        order = _order(where, oldest_first)
         with self._store.read() as db:
-            query = f"select {TASK_COLUMNS} from tasks where {condition} order by seq {order}"
+            query = f"select {TASK_COLUMNS} from tasks where {condition} order by {order}"
             rows = db.execute(f"{query} limit ? offset ?", (*values, *_page(limit, offset)))
             return [Task(**task_fields(row)) for row in rows]
 
@@ -90,6 +92,7 @@ class TaskQueries:
         limit: int | None = None,
     ) -> Sequence[Standing]:
         condition, values = _condition(where, oldest_first=False)
+        order = _order(where, oldest_first=False)
         if case_ids is not None:
             wanted = [*map(storable, case_ids)]
             # The plus turns the index off: for many cases, one pass in order is faster.
@@ -99,7 +102,7 @@ class TaskQueries:
         columns = f"id, case_id, title, batch_id, {_STANDING}, reason = '{PASSED_ON_RETRY}'"
         query = f"select {columns} from tasks where {condition}"
         with self._store.read() as db:
-            rows = tuples(db, f"{query} order by seq desc limit ?", (*values, _page(limit, 0)[0]))
+            rows = tuples(db, f"{query} order by {order} limit ?", (*values, _page(limit, 0)[0]))
         return [*map(Standing._make, rows)]
 
     def count(self, where: TaskFilter | None = None) -> int:
@@ -196,22 +199,34 @@ def _page(limit: int | None, offset: int) -> tuple[int, int]:
     return min(max(limit, 0), LARGEST - 1), min(max(offset, 0), LARGEST)
 
 
+def _order(where: TaskFilter | None, oldest_first: bool) -> str:
+    keys = (_START, "seq") if where and where.as_started else ("seq",)
+    return ", ".join(f"{key} {'asc' if oldest_first else 'desc'}" for key in keys)
+
+
+def _beyond(task_id: str, as_started: bool, oldest_first: bool) -> tuple[str, list[str]]:
+    sign, its = ">" if oldest_first else "<", "from tasks where id = ?"
+    if not as_started:
+        return f"seq {sign} (select seq {its})", [task_id]
+    # The first half follows from the second, but only it can use the index.
+    near = f"{_START} {sign}= (select {_START} {its})"
+    return f"{near} and ({_START}, seq) {sign} (select {_START}, seq {its})", [task_id] * 2
+
+
 def _condition(where: TaskFilter | None, oldest_first: bool) -> tuple[str, list[object]]:
     where = where or TaskFilter()
     parts: list[tuple[str, Sequence[object]]] = [
         ("instr(search, ?)", [storable(word)]) for word in where.text.casefold().split()[:20]
     ]
-    beyond = f"seq {'>' if oldest_first else '<'} (select seq from tasks where id = ?)"
-    for sql, text in (
-        ("batch_id = ?", where.batch_id),
-        ("case_id = ?", where.case_id),
-        (beyond, where.after),
-    ):
+    if where.after is not None:
+        parts.append(_beyond(storable(where.after), where.as_started, oldest_first))
+    for sql, text in (("batch_id = ?", where.batch_id), ("case_id = ?", where.case_id)):
         if text is not None:
             parts.append((sql, [storable(text)]))
     for column, choices in (
         ("status", where.status),
         ("conclusion", where.conclusion),
+        (_STANDING, where.standing),
         ("mode", where.mode),
     ):
         if choices:

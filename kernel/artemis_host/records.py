@@ -27,6 +27,17 @@ class TaskRecords:
                 key: json.loads(value) for key, value in db.execute(query, (task_id, namespace))
             }
 
+    def of_batch(self, namespace: str, batch_id: str) -> Mapping[str, Mapping[str, Any]]:
+        query = (
+            "select session_id, key, value from automation_records join tasks"
+            " on id = session_id where namespace = ? and batch_id = ?"
+        )
+        found: dict[str, dict[str, Any]] = {}
+        with self._core.store.read() as db:
+            for task_id, key, value in db.execute(query, (namespace, storable(batch_id))):
+                found.setdefault(task_id, {})[key] = json.loads(value)
+        return found
+
     def update(self, namespace: str, task_id: str, key: str, change: Callable[[Any], Any]) -> Any:
         with self._core.store.write() as db:
             value = change(self.get(namespace, task_id).get(key))

@@ -17,6 +17,7 @@ from artemis_hookspecs import (
     HostAPI,
     InputError,
     Scheduler,
+    Status,
     Task,
     TaskFilter,
 )
@@ -25,6 +26,7 @@ from artemis_hookspecs import (
 _WAIT_SECONDS = 45
 _POLL_SECONDS = 0.1
 _MOST_TASKS = 20
+_UNFINISHED: tuple[Status, ...] = ("queued", "running", "paused")
 
 
 def run_case(request: Request, wait: int = _WAIT_SECONDS, id: str = "MCP", **keys: Any) -> Answer:
@@ -99,7 +101,7 @@ def follow(request: Request, id: str, wait: int = _WAIT_SECONDS) -> Answer:
 def _unfinished(host: HostAPI, found: Task | Batch) -> bool:
     if isinstance(found, Task):
         return not found.finished
-    open_tasks = TaskFilter(batch_id=found.id, status=("queued", "running", "paused"))
+    open_tasks = TaskFilter(batch_id=found.id, status=_UNFINISHED)
     return bool(host.tasks.count(open_tasks))
 
 
@@ -120,13 +122,22 @@ def _standing(host: HostAPI, found: Task | Batch) -> dict[str, Any]:
         standing: dict[str, Any] = {"passed": found.conclusion == "passed"}
     else:
         batch = host.tasks.batch(found.id)
-        tasks = list(host.tasks.list(TaskFilter(batch_id=batch.id), oldest_first=True))
-        tasks.sort(key=lambda task: (task.conclusion == "passed", not task.finished))
+        tasks = _most_urgent(host, batch)
         standing = {"passed": batch.passed, "batch_id": batch.id, "counts": batch.counts}
-        attended = batch.active or any(task.status == "running" for task in tasks)
+        attended = batch.active or "running" in batch.counts
     if not (finished or attended):
         standing["note"] = "nothing is running this; `cancel` it and then `rerun` it"
-    return {"finished": finished, **standing, "tasks": [*map(task_view, tasks[:_MOST_TASKS])]}
+    return {"finished": finished, **standing, "tasks": [*map(task_view, tasks)]}
+
+
+def _most_urgent(host: HostAPI, batch: Batch) -> list[Task]:
+    """Those that ended without a pass, then the unfinished, then the passes."""
+    troubled = [key for key in batch.counts if key not in ("passed", *_UNFINISHED)]
+    tasks: dict[str, Task] = {}
+    for standing in filter(None, (troubled, _UNFINISHED, ["passed"])):
+        where, room = TaskFilter(batch_id=batch.id, standing=standing), _MOST_TASKS - len(tasks)
+        tasks |= {task.id: task for task in host.tasks.list(where, limit=room, oldest_first=True)}
+    return [*tasks.values()]
 
 
 def cancel(request: Request, id: str, wait: int = _WAIT_SECONDS) -> Answer:

@@ -1,11 +1,13 @@
 """Finding tasks: the filters of the history list, and a task's neighbours in a list."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, get_args
 
 from attrs import evolve
 
-from artemis_hookspecs import Judgement, Neighbours, Status, Task, TaskFilter, Tasks
+from artemis_hookspecs import FINISHED, Judgement, Neighbours, Status, Task, TaskFilter, Tasks
+
+FAILURES = ("failed", "blocked", "error", "interrupted")
 
 FILTERS: Mapping[str, Mapping[str, Any]] = {
     "q": {
@@ -30,29 +32,18 @@ def task_filter(query: Mapping[str, Any]) -> TaskFilter:
     )
 
 
-def is_failure(task: Task) -> bool:
-    if task.conclusion:
-        return task.conclusion in ("failed", "blocked")
-    return task.status in ("failed", "interrupted")
-
-
-def in_execution_order(tasks: Tasks, batch_id: str) -> list[Task]:
-    """A batch's tasks as they started. Those that never did come last, as they were queued."""
-    queued = tasks.list(TaskFilter(batch_id=batch_id), oldest_first=True)
-    return sorted(queued, key=lambda task: (task.started_at is None, task.started_at or 0))
+def finished_in(batch_id: str) -> TaskFilter:
+    """In the order that they started. Those that never did come last, as they were queued."""
+    return TaskFilter(batch_id=batch_id, status=FINISHED, as_started=True)
 
 
 def neighbours_in_batch(tasks: Tasks, task: Task) -> Neighbours | None:
     if task.batch_id is None:
         return None
-    earlier, later = _finished_around(task, in_execution_order(tasks, task.batch_id))
-    return Neighbours(
-        "batch",
-        len(earlier) + 1 if task.finished else None,
-        len(earlier) + task.finished + len(later),
-        earlier[-1].id if earlier else None,
-        later[0].id if later else None,
-    )
+    finished = finished_in(task.batch_id)
+    position = tasks.count(evolve(finished, after=task.id)) + 1 if task.finished else None
+    later, earlier = adjacent(tasks, task, finished)
+    return Neighbours("batch", position, tasks.count(finished), earlier, later)
 
 
 def adjacent(tasks: Tasks, task: Task, history: TaskFilter) -> tuple[str | None, str | None]:
@@ -67,19 +58,6 @@ def adjacent(tasks: Tasks, task: Task, history: TaskFilter) -> tuple[str | None,
 
 def next_failure(tasks: Tasks, task: Task, history: TaskFilter) -> Task | None:
     """In the task's batch, or else in the history list."""
-    if task.batch_id is not None:
-        _, rest = _finished_around(task, in_execution_order(tasks, task.batch_id))
-        return next(filter(is_failure, rest), None)
-    while later := tasks.list(evolve(history, after=task.id), limit=200):
-        if found := next(filter(is_failure, later), None):
-            return found
-        task = later[-1]
-    return None
-
-
-def _finished_around(task: Task, ordered: Sequence[Task]) -> tuple[list[Task], list[Task]]:
-    place = next((index for index, each in enumerate(ordered) if each.id == task.id), len(ordered))
-    return (
-        [each for each in ordered[:place] if each.finished],
-        [each for each in ordered[place + 1 :] if each.finished],
-    )
+    among = finished_in(task.batch_id) if task.batch_id else history
+    failures = evolve(among, standing=FAILURES, after=task.id)
+    return next(iter(tasks.list(failures, limit=1, oldest_first=bool(task.batch_id))), None)

@@ -68,6 +68,18 @@ class Reviews:
             stored = self._host.get(Records).get(NAMESPACE, task_id) if manifests else {}
             yield [_extension(each, stored.get(each.id, _UNSAVED)) for each in manifests]
 
+    def reviewed(self, batch_id: str) -> set[str] | None:
+        fields = [
+            (it.id, field.id) for it in self._manifests() for field in _declaration(it).fields
+        ]
+        if not fields:
+            return None
+        return {
+            task_id
+            for task_id, stored in self._host.get(Records).of_batch(NAMESPACE, batch_id).items()
+            if any(stored.get(package, _UNSAVED)["values"].get(field) for package, field in fields)
+        }
+
     def editable(self, task: Task) -> bool:
         """Whether the one who is asking could save."""
         caller = self._host.get(Callers).current()

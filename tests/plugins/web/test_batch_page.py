@@ -30,7 +30,8 @@ def test_a_batch_is_paused_and_resumed_as_a_whole(stage, host, page):
 
 
 def test_reviewing_goes_on_where_it_stopped(stage, host, api, page):
-    batch, (first, cleared, _) = stage.batch(*[stage.ending("passed")] * 3, ran=2)
+    batch, (first, cleared, skipped, _) = stage.batch(*[stage.ending("passed")] * 4, ran=2)
+    save_review(api, host.tasks.skip(skipped.id), execution_note="不适用").raise_for_status()
     save_review(api, first, execution_accuracy="通过").raise_for_status()
     save_review(api, cleared, execution_note="").raise_for_status()
     page.goto(f"/batches/{batch.id}")

@@ -2,7 +2,7 @@
 
 from artemis_builtins.web.api.schemas import PAGING, record
 from artemis_builtins.web.api.tasks import Deleted
-from artemis_builtins.web.history import is_failure
+from artemis_builtins.web.history import FAILURES
 from artemis_hookspecs import (
     FINISHED,
     ApiCall,
@@ -45,10 +45,9 @@ def operations(host: HostAPI) -> list[Operation]:
 
     def rerun(call: ApiCall) -> Batch:
         scheduler = host.get(Scheduler)
-        finished = tasks.list(
-            TaskFilter(batch_id=read(call).id, status=FINISHED), oldest_first=True
-        )
-        chosen = [task.id for task in finished if call.body["tasks"] == "all" or is_failure(task)]
+        standing = () if call.body["tasks"] == "all" else FAILURES
+        where = TaskFilter(batch_id=read(call).id, status=FINISHED, standing=standing)
+        chosen = [task.id for task in tasks.list(where, oldest_first=True)]
         if not chosen:
             raise ConflictError("this batch has no such tasks to run again")
         batch = tasks.rerun(chosen)

@@ -1,17 +1,18 @@
 """The pages that list tasks and batches."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from attrs import evolve, frozen
 
 from artemis_builtins.web.api.downloads import report_formats
-from artemis_builtins.web.history import FILTERS, in_execution_order, task_filter
+from artemis_builtins.web.history import FILTERS, finished_in, task_filter
 from artemis_builtins.web.operations import read_query
 from artemis_builtins.web.pages.sections import contributed
 from artemis_builtins.web.pictures import Shot, step_pictures
 from artemis_builtins.web.rendering import TEMPLATES
 from artemis_hookspecs import (
+    Batch,
     HostAPI,
     Page,
     Resources,
@@ -63,16 +64,20 @@ class ListPages:
         self._tasks.recover()
         batch = self._tasks.batch(page.request.path_params["batch_id"])
         filters = read_query(FILTERS, page.request.query_params)
-        finished = [task for task in in_execution_order(self._tasks, batch.id) if task.finished]
-        reviewed = self._reviewed(finished)
-        waiting = [task for task in finished if task.id not in (reviewed or ())]
+        finished, modes = finished_in(batch.id), self._tasks.modes
+        to_review = evolve(finished, status=[it for it in finished.status if it != "skipped"])
+        reviewed = self._reviewed(batch)
+        # One more than were reviewed, so that the first which was not is among them.
+        earliest = self._tasks.list(to_review, limit=len(reviewed or ()) + 1, oldest_first=True)
+        waiting = [task for task in earliest if task.id not in (reviewed or ())]
+        count = self._tasks.count
         return page.render(
             TEMPLATES / "batch.html",
             batch=batch,
-            finished=len(finished),
-            modes={task.mode for task in finished},
+            finished=count(to_review),
+            repeatable=modes and count(evolve(finished, mode=modes)) == count(finished),
             reviewed=reviewed,
-            first=(waiting or finished)[:1],
+            first=(waiting or earliest)[:1],
             formats=report_formats(self._host),
             **self._found(page, filters, batch.id),
         )
@@ -84,20 +89,16 @@ class ListPages:
         )
         return page.render(TEMPLATES / "batch_sections.html", findings=findings)
 
-    def _reviewed(self, tasks: Sequence[Task]) -> set[str] | None:
-        """The tasks with a review field filled in, or None if there is no field to fill."""
-        declared = (each.manifest.workspace for each in self._host.packages.enabled())
-        if not any(each and each.fields for each in declared):
-            return None
+    def _reviewed(self, batch: Batch) -> Collection[str] | None:
+        """Without skipped tasks, which nobody is asked to review."""
         try:
-            reviews = self._host.get(Workspace).reviews(task.id for task in tasks)
+            reviewed = self._host.get(Workspace).reviewed(batch.id)
         except UnavailableError:
             return None
-        return {
-            task.id
-            for task, own in zip(tasks, reviews, strict=True)
-            if any(value for review in own for value in review.values.values())
-        }
+        if reviewed:
+            skipped = self._tasks.standings(TaskFilter(batch_id=batch.id, status=["skipped"]))
+            return set(reviewed) - {task.task_id for task in skipped}
+        return reviewed
 
     def queue(self, page: Page) -> str:
         tasks = self._tasks
