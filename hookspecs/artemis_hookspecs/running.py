@@ -100,7 +100,7 @@ class Run(Protocol):
     def attach(
         self, data: bytes | Path, *, name: str, media_type: str, kind: EvidenceKind = "file"
     ) -> Evidence:
-        """Keep a file with the task."""
+        """Keep a file with the task. Raises `InputError` past `limits.attachment_mb`."""
 
     def warn(self, message: str) -> None:
         """Record a fault that does not stop the task. The same text is recorded once."""

@@ -178,6 +178,14 @@ class TaskRun:
     def attach(
         self, data: bytes | Path, *, name: str, media_type: str, kind: EvidenceKind = "file"
     ) -> Evidence:
+        # A pipe or a device has no size, and may have no end.
+        if isinstance(data, Path) and not data.is_file():
+            raise InputError(f"cannot attach '{name}': {data} is missing, or is not a plain file")
+        size = data.stat().st_size if isinstance(data, Path) else len(data)
+        if size > (most := self.setting("limits.attachment_mb")) * 2**20:
+            raise InputError(
+                f"cannot attach '{name}': it is over {most} MiB (limits.attachment_mb)"
+            )
         with (
             data.open("rb") if isinstance(data, Path) else io.BytesIO(data) as file,
             self._storing(),

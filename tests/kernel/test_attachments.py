@@ -1,6 +1,8 @@
 """Files that a tool attaches, and which of them count as evidence."""
 
-from artemis_hookspecs import Problem
+import pytest
+
+from artemis_hookspecs import InputError, Problem, Verdict
 from tests.support.calls import calling, result
 from tests.support.packages import install_probe, passing, plugin
 
@@ -33,6 +35,20 @@ def test_unsound_attachments_are_never_evidence(probe, tmp_path):
 def test_an_attachment_past_the_limit_is_refused(probe):
     task = probe(calling("attach", text="x" * (2**20 + 1)), settings={"limits.attachment_mb": 1})
     assert result(task) == ("unknown", "evidence_too_large")
+
+
+def test_a_runner_attaches_only_plain_files_within_the_limit(host, functions, tmp_path):
+    (large := tmp_path / "large").write_bytes(bytes(2**20 + 1))
+
+    def run(run):
+        for data in (large, large.read_bytes(), tmp_path):
+            with pytest.raises(InputError, match="cannot attach 'refused'"):
+                run.attach(data, name="refused", media_type="text/plain")
+        run.attach(bytes(2**20), name="kept", media_type="text/plain")
+        return Verdict("unverified")
+
+    task = host.tasks.run(functions.case(run, settings={"limits.attachment_mb": 1}))
+    assert [file.name for file in task.files] == ["kept"]
 
 
 def test_a_validator_marks_evidence_as_proving_nothing(host, open_host, functions):
