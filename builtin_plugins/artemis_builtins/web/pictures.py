@@ -64,9 +64,9 @@ def _marks(picture: Evidence) -> Marks | None:
 def block_picture(block: Image) -> tuple[str, Marks] | None:
     """A file name that tells the picture's format, and its marks. None if it cannot be shown."""
     try:
-        with Pillow.open(block.path) as picture:
+        with Pillow.open(block.path, formats=("PNG", "JPEG", "WEBP", "GIF", "BMP")) as picture:
             (width, height), kind = picture.size, str(picture.format).lower()
-    except (OSError, Pillow.DecompressionBombError):
+    except (OSError, SyntaxError, ValueError, Pillow.DecompressionBombError):
         return None
     points = [(x * width, y * height) for x, y in block.marks]
     return (
