@@ -144,7 +144,7 @@ class Listing:
 
 @frozen
 class Report:
-    """A task's or a batch's document. `tasks` reads one task at a time, each time it is called.
+    """A task's or a batch's document. `tasks` reads a few tasks at a time, whenever it is called.
 
     Its text is valid in XML, and no piece of it is too long for a spreadsheet's cell.
     `translations` are for a format's own words. `folders` has each task's place, by id, in the

@@ -69,7 +69,8 @@ class Drafts:
             with self._draft(destination if exists else destination.parent) as draft:
                 (new := draft / "new").mkdir(parents=True)
                 yield (folder := DiskFolder(new, wrote))
-                (new / _INVENTORY).write_text(json.dumps(folder.places), encoding="ascii")
+                folder.flush()
+                (new / _INVENTORY).write_text(json.dumps(sorted(folder.places)), encoding="ascii")
                 if destination.exists():
                     _exchange(new, destination, draft / "old")
                 else:

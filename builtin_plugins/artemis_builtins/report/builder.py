@@ -40,6 +40,10 @@ from artemis_hookspecs import (
 
 T = TypeVar("T")
 
+_Listed = tuple[Task, TaskRecord, str]
+"""A task as the summary has it, its record and its folder."""
+
+_GROUP_BYTES, _STEP_BYTES = 2**21, 2**11
 _TASK_FIELDS = tuple(field.name for field in fields(Task))
 _task_values = attrgetter(*_TASK_FIELDS)
 
@@ -92,7 +96,7 @@ class ReportBuilder:
             language=words.language,
             batch=None,
             summary=[clean.section(section) for section in task_summary(words.record(task), words)],
-            tasks=lambda: [self._chapter(_summary_of(task), task, folder, words)],
+            tasks=lambda: self._chapters([(_summary_of(task), task, folder)], words),
             translations=words.translations,
             folders={task.id: folder},
             listings=Listings([task], self._columns([task], words), words).all(),
@@ -111,9 +115,12 @@ class ReportBuilder:
         folders = {task.id: folder_of(task) for task in tasks}
 
         def chapters() -> Iterator[TaskReport]:
-            for task, record in zip(tasks, self._host.tasks.records(folders), strict=True):
-                record = _as_listed(record, task, listed_at)
-                yield self._chapter(task, record, folders[task.id], words)
+            listed = (
+                (task, _as_listed(record, task, listed_at), folders[task.id])
+                for task, record in zip(tasks, self._host.tasks.records(folders), strict=True)
+            )
+            for group in _in_groups(listed):
+                yield from self._chapters(group, words)
 
         return Report(
             title=batch.title or words.gettext("Batch {id}").format(id=batch.id),
@@ -126,12 +133,30 @@ class ReportBuilder:
             listings=Listings(tasks, columns, words).all(),
         )
 
-    def _chapter(self, task: Task, record: TaskRecord, folder: str, words: Wording) -> TaskReport:
-        clean = Cleaner(words)
+    def _chapters(self, group: Sequence[_Listed], words: Wording) -> list[TaskReport]:
+        """One kind of work at a time is much faster, as it stays in the processor's caches."""
+        added = [self._contributed(record, words) for _, record, _ in group]
+        checked = [
+            self._evidence(it[1], sections, words)
+            for it, sections in zip(group, added, strict=True)
+        ]
+        return [self._chapter(*parts, words) for parts in zip(group, added, checked, strict=True)]
+
+    def _evidence(
+        self, record: TaskRecord, contributed: Sequence[Section], words: Wording
+    ) -> EvidenceBlocks:
         videos = [self._host.tasks.evidence(segment.evidence_id) for segment in record.segments]
-        contributed = self._contributed(record, words)
         shown = {block.path for block in shown_files(contributed) if isinstance(block, Image)}
-        evidence = EvidenceBlocks(record, videos, shown, words)
+        return EvidenceBlocks(record, videos, shown, words)
+
+    def _chapter(
+        self,
+        listed: _Listed,
+        contributed: Sequence[Section],
+        evidence: EvidenceBlocks,
+        words: Wording,
+    ) -> TaskReport:
+        (task, record, folder), clean = listed, Cleaner(words)
         own = clean.own([*TaskSections(words.record(record), evidence, words)])
         files = placed_files(folder, evidence, contributed, clean)
         return TaskReport(
@@ -169,6 +194,18 @@ class ReportBuilder:
             hooks.artemis_report_columns, host=self._host, tasks=tasks, language=words.language
         )
         return _cleaned(offered, Cleaner(words).column, "column")
+
+
+def _in_groups(listed: Iterable[_Listed]) -> Iterator[list[_Listed]]:
+    """Small tasks go together. A large one ends its group, so that memory follows the largest."""
+    group, size = [], 0
+    for task, record, folder in listed:
+        group.append((task, record, folder))
+        size += (10 + record.step_count) * _STEP_BYTES + sum(it.size for it in files_of(record))
+        if size >= _GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    yield group
 
 
 def _cleaned(offered: Iterable[Contribution[T]], clean: Callable[[T], T], kind: str) -> list[T]:

@@ -34,17 +34,15 @@ class EvidenceBlocks:
     ) -> None:
         self._words, self._shown = words, shown
         self.stored = {file.id: file for file in (*files_of(task), *videos)}
-        self._faults: dict[str, str] = {}
         self.contents: dict[str, bytes] = {}
         self._room = _KEPT_OF_A_TASK
+        distinct = {str(file.path): file for file in self.stored.values()}
+        self._faults = {path: self._examine(path, file) for path, file in distinct.items()}
         self.cited = {reference for check in task.checks for reference in check.evidence}
 
     def fault(self, file: Evidence) -> str:
         """Why the file on disk is not the one that was stored, if so."""
-        path = str(file.path)
-        if path not in self._faults:
-            self._faults[path] = self._examine(path, file)
-        return self._faults[path]
+        return self._faults[str(file.path)]
 
     def picture(self, file: Evidence, role: str = "") -> Image | Missing:
         caption = joined(role or file.name, file.id)

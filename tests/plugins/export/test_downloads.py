@@ -80,10 +80,11 @@ def test_another_host_on_the_home_uses_the_cache(stage, open_host, extensions, d
 def test_a_report_that_changed_while_it_was_written_is_not_served_again(stage, host, dump):
     batch, _tasks = stage.batch(stage.ending("passed"), stage.ending("passed"))
     dump.after_each_task = lambda: host.packages.disable("task-review")
-    mixed = download(host, batch)
+    download(host, batch)
     dump.after_each_task = lambda: None
     host.packages.enable("task-review")
-    assert download(host, batch) != mixed
+    download(host, batch)
+    assert dump.writes == 2
 
 
 def test_chapters_keep_the_conclusions_that_the_summary_counted(stage, host, dump):
