@@ -1,19 +1,16 @@
 """A call through the host and its durable ledger, against the same call through bare `mcp`."""
 
-import os
 import statistics
 import sys
-import tempfile
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 from artemis_hookspecs import Scheduler
 from artemis_host import Host
-from benchmarks.measure import Result, wall_seconds
+from benchmarks.measure import Result, scratch_folder, wall_seconds
 from tests.support.packages import Functions, manifest, passing, write_package
 
 SERVER = """
@@ -60,11 +57,10 @@ def hosted(task, count, text):
 
 def run():
     results, functions = [], Functions()
-    # The system's temporary folder may be in memory, where a commit costs nothing.
-    with tempfile.TemporaryDirectory(prefix=".bench-", dir=os.curdir) as scratch:
+    with scratch_folder() as scratch:
         server = {"command": "${python}", "args": ["${package}/server.py"]}
         content = manifest("bench", {"save": SAVE}, mcp=server)
-        folder = write_package(Path(scratch).resolve(), content, {"server.py": SERVER})
+        folder = write_package(scratch, content, {"server.py": SERVER})
 
         def side_by_side(task):
             with bare_client(folder / "server.py") as bare:
@@ -92,7 +88,7 @@ def run():
             with bare_client(folder / "server.py") as bare:
                 bare(1, "")
 
-        with Host(Path(scratch, "home"), plugins=[functions]) as host:
+        with Host(scratch / "home", plugins=[functions]) as host:
             host.packages.enable(host.packages.install(folder).id)
             for measure in (side_by_side, long_task):
                 task = host.tasks.run(functions.case(measure, plugins=["bench"]))

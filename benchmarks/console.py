@@ -1,17 +1,14 @@
 """The console with many tasks and long tasks, against itself with few and short ones."""
 
-import os
 import statistics
-import tempfile
 import time
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import httpx2
 import psutil
 
 from artemis_host import Host
-from benchmarks.measure import Result, wall_seconds
+from benchmarks.measure import Result, scratch_folder, wall_seconds
 from tests.support.browser import TOKEN, chromium, signed_in, visiting
 from tests.support.command import Artemis
 from tests.support.packages import install
@@ -130,6 +127,6 @@ def first_screens(scratch):
 
 
 def run():
-    with tempfile.TemporaryDirectory(prefix=".bench-", dir=os.curdir) as scratch:
-        yield from lists(Path(scratch).resolve())
-        yield from first_screens(Path(scratch).resolve())
+    with scratch_folder() as scratch:
+        yield from lists(scratch)
+        yield from first_screens(scratch)

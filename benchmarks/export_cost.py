@@ -1,20 +1,16 @@
 """What the benchmarks of exports share."""
 
-import os
-import re
 import secrets
 import sqlite3
-import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, contextmanager
 from multiprocessing import get_context
-from pathlib import Path
 from typing import NamedTuple
 
 from artemis_hookspecs import Batch, Exports
 from artemis_host import Host
-from benchmarks.measure import cpu_seconds
+from benchmarks.measure import cpu_seconds, peak_megabytes, scratch_folder
 from tests.support.staged_runs import REPORTING, staged
 
 
@@ -27,11 +23,7 @@ class Cost(NamedTuple):
 
 @contextmanager
 def scratch_stage():
-    # Not in the temporary folder, which may be held in memory.
-    with (
-        tempfile.TemporaryDirectory(prefix=".bench-", dir=os.curdir) as name,
-        staged(scratch := Path(name).resolve()) as stage,
-    ):
+    with scratch_folder() as scratch, staged(scratch) as stage:
         yield stage, scratch
 
 
@@ -53,9 +45,7 @@ def _export(home, kind, subject_id, format, path):
 
         start = time.perf_counter()
         cpu, wall = cpu_seconds(export), time.perf_counter() - start
-    # Unlike `ru_maxrss`, this does not start from the parent's peak.
-    peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
-    return Cost(cpu, wall, int(peak[1]) * 1024 / 1e6)
+    return Cost(cpu, wall, peak_megabytes())
 
 
 def batch_of_copies(stage, play, count):

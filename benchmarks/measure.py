@@ -1,8 +1,13 @@
 """What every benchmark shares. A benchmark is a module with `run() -> Iterable[Result]`."""
 
+import os
+import re
 import resource
+import tempfile
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -38,3 +43,24 @@ def cpu_seconds(work):
     start = used()
     work()
     return used() - start
+
+
+def cpu_so_far(pid):
+    """Seconds, from the process's CPU clock on Linux; `psutil` counts only in hundredths."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def peak_megabytes(pid="self"):
+    """Unlike `ru_maxrss`, this does not start from the parent's peak."""
+    return peak_in(Path(f"/proc/{pid}/status").read_text())
+
+
+def peak_in(status):
+    return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 / 1e6
+
+
+@contextmanager
+def scratch_folder():
+    """Not in the system's temporary folder, which may be in memory, where a commit is free."""
+    with tempfile.TemporaryDirectory(prefix=".bench-", dir=os.curdir) as name:
+        yield Path(name).resolve()

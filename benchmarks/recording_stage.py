@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 
 from artemis_hookspecs import Verdict
 from artemis_host import Host
+from benchmarks.measure import cpu_so_far
 from tests.support.packages import Functions, InProcessTools, completed
 from tests.support.video import recordable
 
@@ -67,6 +68,4 @@ def performed(play):
 
 
 def cpu(*processes):
-    """CPU seconds of all threads, to the nanosecond; `psutil` counts only in hundredths."""
-    paths = (path for p in processes for path in Path(f"/proc/{p.pid}/task").glob("*/schedstat"))
-    return sum(int(path.read_text().split()[0]) for path in paths) / 1e9
+    return sum(cpu_so_far(process.pid) for process in processes)

@@ -4,16 +4,14 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import threading
 import time
-from pathlib import Path
 
 import psutil
 
 from artemis_hookspecs import Scheduler
 from artemis_host import Host
-from benchmarks.measure import Result, cpu_seconds
+from benchmarks.measure import Result, cpu_seconds, scratch_folder
 from tests.support.packages import (
     Functions,
     InProcessTools,
@@ -30,8 +28,8 @@ IDLE_SECONDS = 20
 
 
 def run():
-    with tempfile.TemporaryDirectory(prefix=".bench-", dir=os.curdir) as name:
-        home = Path(name, "home").resolve()
+    with scratch_folder() as scratch:
+        home = scratch / "home"
         yield from _many_tasks(home)
         yield from _commands(home)
         yield _idle_server(home)
