@@ -4,13 +4,11 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 from functools import partial
 from itertools import count
-from pathlib import Path
 
 from artemis_host import Host
-from benchmarks.measure import Result, cpu_seconds, wall_seconds
+from benchmarks.measure import Result, cpu_seconds, scratch_folder, wall_seconds
 from tests.support.pytest_plugin import install
 
 TESTS, STEPS, ROUNDS = 500, 20, 9
@@ -42,9 +40,8 @@ SIDES = {
 
 
 def run():
-    # The system's temporary folder may be in memory, where storing costs nothing.
-    with tempfile.TemporaryDirectory(prefix=".bench-", dir=os.curdir) as scratch:
-        folder, numbers = Path(scratch).resolve(), count()
+    with scratch_folder() as folder:
+        numbers = count()
         # Every side gets its bytecode from the first round, which is not counted.
         cached = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
         environment = os.environ | install(folder / "site") | cached

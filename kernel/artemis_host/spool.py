@@ -140,9 +140,9 @@ class Spool:
 def _apply(core: Core, folder: Path, rows: Mapping[str, Sequence[Sequence[Any]]]) -> None:
     with core.store.write() as db:
         for kind, statement in _STATEMENTS.items():
-            # Task by task, a table's pages are visited once. Only tasks must keep their order.
-            given = rows.get(kind, ())
-            db.executemany(statement, given if kind == "task" else sorted(given, key=itemgetter(0)))
+            # A table's pages are visited once: `tasks` is in order of arrival, the rest by task.
+            given, arriving = rows.get(kind, ()), kind in ("task", "begin", "end")
+            db.executemany(statement, given if arriving else sorted(given, key=itemgetter(0)))
         core.blobs.keep_all(folder, {row[3] for row in rows.get("evidence", ())})
         if core.events.heard():
             for task_id, kind, data, _ in rows.get("event", ()):

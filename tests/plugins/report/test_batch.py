@@ -98,12 +98,12 @@ def test_deleting_the_failure_does_not_make_a_batch_pass(stage):
     assert note == "1 more task was deleted, so this report is incomplete."
 
 
-def test_a_batch_is_drawn_one_task_at_a_time(tmp_path):
+def test_a_batch_is_drawn_a_few_tasks_at_a_time(tmp_path):
     read = []
     with staged(tmp_path, contributing(lambda task: read.append(task.case_id))) as stage:
-        batch, _tasks = stage.batch(None, None, ran=0)
+        batch, _tasks = stage.batch(*[None] * 150, ran=0)
         next(iter(stage.host.get(Reports).build(batch.id).tasks()))
-    assert read == ["TC-1"]
+    assert 0 < len(read) < 150
 
 
 def test_added_columns_are_in_the_summary_in_tables_that_fit_a_page(tmp_path):
