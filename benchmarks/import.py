@@ -4,9 +4,9 @@ import io
 import json
 import os
 import random
-import shutil
 import subprocess
 import sys
+import tempfile
 import uuid
 from pathlib import Path
 
@@ -56,6 +56,11 @@ def write_results(folder, count, padding=0):
     return folder
 
 
+def new_folder(scratch):
+    """Nothing is deleted between rounds: ext4 is slow to make files where some have just gone."""
+    return Path(tempfile.mkdtemp(dir=scratch))
+
+
 def cost(command, cwd):
     """CPU seconds, peak MB and standard output. A launcher keeps our own peak out of it."""
     launcher = (
@@ -65,7 +70,8 @@ def cost(command, cwd):
     )
     env = os.environ | {"ARTEMIS_HOME": str(cwd / "home"), "ALLURE_NO_ANALYTICS": "true"}
     # An installed package has its bytecode; a checkout gets it in the first round.
-    env |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(cwd / "bytecode")}
+    env |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(cwd.with_name("bytecode"))}
+    os.sync()  # No side pays for writing out another's files.
     output = subprocess.check_output(
         [sys.executable, "-c", launcher, *command], cwd=cwd, env=env, text=True
     )
@@ -74,12 +80,10 @@ def cost(command, cwd):
 
 
 def ours(scratch, results):
-    cpu, peak, said = cost([*ARTEMIS, "import", results], scratch)
+    cpu, peak, said = cost([*ARTEMIS, "import", results], cwd := new_folder(scratch))
     batch = said.split()[1].rstrip(":")
-    more, later, _ = cost([*ARTEMIS, "export", batch, "--format", "html", "-o", "ours"], scratch)
-    assert (scratch / "ours" / "index.html").is_file()
-    for name in ("home", "ours"):
-        shutil.rmtree(scratch / name)
+    more, later, _ = cost([*ARTEMIS, "export", batch, "--format", "html", "-o", "ours"], cwd)
+    assert (cwd / "ours" / "index.html").is_file()
     return cpu + more, max(peak, later), f"{cpu:.1f} to import, {more:.1f} to export"
 
 
@@ -88,8 +92,7 @@ def theirs(scratch, results):
     if not program.exists():
         install = ["npm", "install", "--silent", "--no-audit", "--ignore-scripts", "--prefix"]
         subprocess.run([*install, TOOLS, ALLURE], check=True)
-    cpu, peak, _ = cost([program, "generate", results, "-o", "theirs"], scratch)
-    shutil.rmtree(scratch / "theirs")
+    cpu, peak, _ = cost([program, "generate", results, "-o", "theirs"], new_folder(scratch))
     return cpu, peak
 
 
