@@ -1,6 +1,8 @@
 """Whether one observation shows what an `expect` or `wait` describes."""
 
+import unicodedata
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import Any
 
 from artemis_builtins.script.observation import Control, Observation
@@ -119,7 +121,8 @@ def _require_control(seen: Observation, condition: Condition) -> Control:
         expected += f" the value {quoted(condition['value'])}"
         if control.value is None:
             raise Unmet(f"{expected}, but it has no value that can be read", certain=False)
-        raise Unmet(f"{expected}, saw {quoted(control.value)}")
+        hint = _unseen_difference(condition["value"], control.value)
+        raise Unmet(f"{expected}, saw {quoted(control.value)}{hint}")
     for state in STATES:
         actual = control.states[state]
         if state in condition and actual is None:
@@ -133,6 +136,17 @@ def _require_control(seen: Observation, condition: Condition) -> Control:
     if "text" not in condition and condition.keys() & {"value", *STATES}:
         return control
     return _shown(seen, [control], selector)
+
+
+def _unseen_difference(wanted: str, actual: str) -> str:
+    """Names the first character that differs, if a reader could take it for the one expected."""
+    for mine, theirs in zip_longest(wanted, actual, fillvalue=""):
+        if mine != theirs:
+            alike = unicodedata.normalize("NFKC", theirs) == mine or not theirs.isalnum()
+            if alike and not theirs.isascii():
+                return f", which has U+{ord(theirs):04X} {unicodedata.name(theirs, '')}".rstrip()
+            break
+    return ""
 
 
 def _shown(seen: Observation, found: list[Control], selector: Selector) -> Control:

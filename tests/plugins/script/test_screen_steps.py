@@ -348,6 +348,15 @@ def test_a_secret_on_the_screen_is_checked_as_it_is_and_never_recorded(
     assert "tea-4711" not in repr(task)
 
 
+@pytest.mark.parametrize(
+    ("shown", "ending"),
+    [("\u22125", "U+2212 MINUS SIGN"), ("-5\u200b", "U+200B ZERO WIDTH SPACE"), ("-五", '"-五"')],
+)
+def test_a_value_that_only_looks_the_same_says_what_differs(screen, run, shown, ending):
+    screen.show(control("textbox", "Result", value=shown))
+    assert run("expect: {name: Result, value: '-5'}").reason.endswith(ending)
+
+
 def test_a_value_that_was_cut_short_is_not_saved(screen, run):
     screen.show(control("textbox", "Log", value=capped("x" * (MAX_TEXT + 1))), truncated=True)
     task = run("{expect: {name: Log}, save: {log: value}}", "type: ${saved.log}")
