@@ -18,6 +18,7 @@ def as_h264(path: Path) -> bytes | None:
             source = original.streams.video[0]
             stream = output.add_stream("libx264", options=_OPTIONS)
             assert isinstance(stream, av.VideoStream)
+            assert source.time_base
             for name in ("width", "height", "colorspace", "color_primaries", "color_trc"):
                 setattr(stream.codec_context, name, getattr(source.codec_context, name))
             stream.codec_context.gop_size = _KEY_FRAME_EVERY
