@@ -121,8 +121,9 @@ def _require_control(seen: Observation, condition: Condition) -> Control:
         expected += f" the value {quoted(condition['value'])}"
         if control.value is None:
             raise Unmet(f"{expected}, but it has no value that can be read", certain=False)
-        hint = _unseen_difference(condition["value"], control.value)
-        raise Unmet(f"{expected}, saw {quoted(control.value)}{hint}")
+        if character := _unseen_difference(condition["value"], control.value):
+            raise Unmet(f"{expected}, saw {quoted(control.value)}, which has U+{character}")
+        raise Unmet(f"{expected}, saw {quoted(control.value)}")
     for state in STATES:
         actual = control.states[state]
         if state in condition and actual is None:
@@ -144,7 +145,7 @@ def _unseen_difference(wanted: str, actual: str) -> str:
         if mine != theirs:
             alike = unicodedata.normalize("NFKC", theirs) == mine or not theirs.isalnum()
             if alike and not theirs.isascii():
-                return f", which has U+{ord(theirs):04X} {unicodedata.name(theirs, '')}".rstrip()
+                return f"{ord(theirs):04X} {unicodedata.name(theirs, '')}".rstrip()
             break
     return ""
 
