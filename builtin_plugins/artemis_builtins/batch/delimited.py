@@ -37,6 +37,8 @@ def read_delimited(content: bytes, _: Translate) -> Grid:
                 "save it as CSV UTF-8 or .xlsx"
             )
         )
+    if text.lstrip().startswith("```"):
+        raise Unreadable(_("starts with a Markdown fence (```); delete its first and last line"))
     separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:100_000], candidate))
     if text.count(separator) + max(map(text.count, "\r\n")) > _MAX_CELLS:
         raise Unreadable(_(SPRAWLING))

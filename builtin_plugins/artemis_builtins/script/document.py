@@ -21,6 +21,7 @@ _MOST_PROBLEMS_COUNTED = 10_000
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 _SURROGATE_PAIR = re.compile(r"\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})", re.IGNORECASE)
 FULL_WIDTH_COLON = "'：' is a full-width colon; write ':' and a space"
+ODD_SPACE = "the space after the colon must be an ordinary one"
 _GLUED_COMMENT = re.compile(r"[ \t]+(#[^\s#][^\r\n]{0,60})")
 _WORDED_KEYS = {
     *("type", "expect", "window", "click", "double_click", "right_click", "long_press"),
@@ -29,7 +30,7 @@ _WORDED_KEYS = {
 _HINTS = [
     (r"^[ -]*\t", "indent with spaces, not tabs"),
     (r"^[ -]*[\u3000\u00a0]", "indent with ordinary spaces, not full-width or no-break ones"),
-    (r"^[ -]*\w+:[\u3000\u00a0]", "the space after the colon must be an ordinary one"),
+    (r"^[ -]*[\w.]+:[\u3000\u00a0]", ODD_SPACE),
     (r"^ *```", "remove the Markdown fence (```) around the cases"),
     (r"^\s*(//|/\*)", "a comment starts with '#'"),
     (r"(^[ -]*|[{,] *)[\w.]+ *：", FULL_WIDTH_COLON),
@@ -242,6 +243,8 @@ def _is_wording(at: Location) -> bool:
 def _no_value(key: str) -> str:
     if "：" in key:
         return f"in '{shorten(key)}', {FULL_WIDTH_COLON}"
+    if re.search(":[\u3000\u00a0]", key):
+        return f"in '{shorten(key)}', {ODD_SPACE}"
     if ":" in key:
         return f"in '{shorten(key)}', put a space after the colon"
     return f"'{shorten(key)}' has no value; inside {{ }}, put quotes around text that holds a comma"

@@ -6,7 +6,7 @@ from typing import Any
 
 from jsonschema import Draft202012Validator
 
-from artemis_builtins.script.document import FULL_WIDTH_COLON
+from artemis_builtins.script.document import FULL_WIDTH_COLON, ODD_SPACE
 from artemis_builtins.script.faults import Fault, shorten, suggest
 from artemis_builtins.script.scalars import spell
 from artemis_builtins.script.schema import DIRECTIONS, Shape
@@ -72,6 +72,8 @@ def _wrong_type(value: object, kinds: list[str]) -> str:
     text = shorten(spell(value))
     if "object" in kinds and "：" in text:
         return f"in '{text}', {FULL_WIDTH_COLON}"
-    if "object" in kinds and re.match(r"\w+:\S", text):
+    if "object" in kinds and re.match(r"[\w.]+:[\u3000\u00a0]", spell(value)):
+        return f"in '{text}', {ODD_SPACE}"
+    if "object" in kinds and re.match(r"[\w.]+:\S", text):
         return f"in '{text}', put a space after the colon"
     return f"must be {wanted}, not '{text}'"

@@ -97,6 +97,7 @@ def test_text_in_another_legacy_encoding_is_refused_not_garbled(refusal, headers
         (b"PK\x03\x04" + b"\0" * 99, "a.xlsx", "is damaged"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + b"\xff" * 999, "a.xls", "is damaged"),
         (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "a.xlsx", "password"),
+        (b"```csv\nID,Title,Prompt\n1,a,b\n```\n", "a.csv", "Markdown fence"),
         (b"<html><table>", "a.xls", "is a web page"),
         ("ID,Title,Prompt\n1,it’s,p".encode("cp1252"), "a.csv", "save it as CSV UTF-8"),
         (b'ID,Title,Prompt\n1,a,"open\n2,b,c\n', "a.csv", "row 2: has a stray or unclosed quote"),
@@ -105,7 +106,7 @@ def test_text_in_another_legacy_encoding_is_refused_not_garbled(refusal, headers
         (b"a\n" * 200_001, "a.csv", "more than 200,000 rows"),
         (b"a," * 20_000, "a.csv", "or 16,384 columns"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(refusal, content, name, cause):
     (line,) = refusal(content, name)

@@ -145,6 +145,8 @@ def test_every_problem_is_listed_with_its_line_and_field(problems):
         ("click: {role: button，name: File}", "full-width comma"),
         ("expect: {text：好}", "full-width colon"),
         ("click:File", "space after the colon"),
+        ("click:\u00a0File", "must be an ordinary one"),
+        ("click: {name:\u3000File, role: menu}", "must be an ordinary one"),
         ("type: #1 choice", "quotes around text that starts with '#'"),
         ("type: a: b", "put quotes around this text"),
         ("type: !important", "YAML tags are not read"),
