@@ -109,11 +109,13 @@ def bundles():
 def junit():
     yield "256 MiB", 2**32
     yield "report.xml", f"{ENTITIES}<testsuite name='&a12;'>&a12;</testsuite>"
+    yield "5,000,000 tags", "<testsuite>" + "<a/>" * 10**7
     yield "depth", "<testsuite>" * MANY
 
 
 def allure():
     yield "256 MiB", 2**32
+    yield "5,000,000 lists", '{"steps": [' + "{}," * 10**7
     yield "nested", '{"steps": [' * MANY
     yield "nested more than 100", '{"name": "t", "steps": [' * 102 + "]}" * 102
 

@@ -12,6 +12,8 @@ from artemis_hookspecs import InputError
 
 T = TypeVar("T")
 
+_MOST_BRACKETS = 5_000_000
+
 
 class _Part(msgspec.Struct, rename="camel", gc=False):
     name: str | None = None
@@ -74,6 +76,9 @@ def load(path: Path, kind: type[T]) -> tuple[T, bytes]:
         raise InputError(f"{path} is a link; only files that are in the folder are read")
     with FileIO(path) as file:
         record = file.readall()
+    # An empty list or object takes twenty times as much memory.
+    if len(record) > _MOST_BRACKETS and sum(map(record.count, b"[{")) > _MOST_BRACKETS:
+        raise InputError(f"{path} has more than {_MOST_BRACKETS:,} lists and objects")
     try:
         # Most files mark no value, and are the strict UTF-8 that msgspec reads far faster.
         if b'"mode"' not in record:

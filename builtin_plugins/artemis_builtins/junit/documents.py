@@ -10,6 +10,7 @@ from artemis_hookspecs import InputError, files_ending
 
 Element = etree._Element
 
+_MOST_TAGS = 5_000_000
 _ROOTS = ("testsuites", "testsuite", "testrun")
 # Passing over these could hide a failure. TestNG and Robot write JUnit XML beside their own.
 _OTHER_RESULTS = {
@@ -49,9 +50,13 @@ def _may_be_junit(path: Path) -> bool:
 
 
 def parse(path: Path) -> Element:
+    content = path.read_bytes().lstrip()
+    # An element of four bytes takes thirty times as much memory.
+    if content.count(b"<") > _MOST_TAGS:
+        raise InputError(f"{path} has more than {_MOST_TAGS:,} tags; split it")
     parser = etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True)
     try:
-        root = etree.fromstring(path.read_bytes().lstrip(), parser)
+        root = etree.fromstring(content, parser)
     except etree.XMLSyntaxError as error:
         raise InputError(f"{path} is cut off, or is not XML: {error.msg}") from None
     if root.getroottree().docinfo.internalDTD is not None:
