@@ -17,6 +17,7 @@ from artemis_hookspecs import (
     CodedConflict,
     HostAPI,
     Loan,
+    NotFoundError,
     Orders,
     Relay,
     Resources,
@@ -121,9 +122,17 @@ class Dispatcher:
             for entry in self._resources.quarantined(include_released=True)
             if entry.task_id in worker.report.quarantined
             and entry.resource.startswith(f"{worker.name}/")
+            # Until a task is delivered, nobody has heard of the quarantine that it left there.
+            and (entry.task_id not in worker.report.tasks or self._is_delivered(entry.task_id))
         ]
         barred = {entry.task_id for entry in entries if entry.released_at is None}
         return {e.task_id: (e.note, e.released_by) for e in entries if e.task_id not in barred}
+
+    def _is_delivered(self, task_id: str) -> bool:
+        try:
+            return self._relay.loan(task_id).settled
+        except NotFoundError:
+            return False
 
     def watch(self) -> None:
         """Give up silent tasks, and wake the workers for which there is news."""

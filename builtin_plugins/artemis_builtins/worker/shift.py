@@ -84,8 +84,7 @@ class Shift:
 
     def _report(self) -> WorkerReport:
         self._errands = {key: each for key, each in self._errands.items() if each.is_alive()}
-        # Until a task is delivered, the server has not heard of the quarantine that it left.
-        quarantined = {each.task_id for each in self._resources.quarantined()} - set(self._errands)
+        quarantined = {each.task_id for each in self._resources.quarantined()}
         return evolve(
             self._offer.report(),
             session=self._session,

@@ -13,6 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from artemis_hookspecs import (
     ArtemisError,
     CaseFiles,
+    Cursor,
     Relay,
     Scheduler,
     Storage,
@@ -341,6 +342,29 @@ def test_a_password_is_neither_saved_nor_repeated(address, open_host):
         settings.save("farm.database", address)
     assert ("hunter2" in str(raised.value), settings.get("farm.database")) == (False, "")
     settings.save("farm.database", "postgresql://127.0.0.1:5432/artemis?user=me@lab")
+
+
+def test_a_release_reaches_a_worker_no_later_than_its_next_task(
+    server, open_host, tmp_path, functions
+):
+    first, second = server.submit(*[{"plugins": "phone"}] * 2)
+    phone = {"devices": {"android:A": False}}
+    [given] = server.report("rack", **phone).json()["assignments"]
+    rack = open_host(tmp_path / "rack", only=[], plugins=[functions])
+    install(rack, manifest("phone", {"look": {}}, **PACKAGES["phone"]))
+    rack.get(Relay).borrow(given["papers"], {}, None)
+    for host in (rack, server.host):
+        host.get(Relay).give_up(first, "it fell silent")
+    release = {"resource": "rack/android:A", "note": "seen"}
+    server.api.post("/api/resources/release", json=release).raise_for_status()
+
+    # The worker still lists a task for a moment after delivering it.
+    holding = phone | {"tasks": {first: "cancel"}, "quarantined": (first,)}
+    assert server.report("rack", **holding, slots=0).json()["released"] == {}
+    rows = rack.get(Relay).changes(first, Cursor()).rows
+    assert server.post("rack", f"tasks/{first}/changes", json=rows).json()["settled"]
+    orders = server.report("rack", **holding).json()
+    assert ([*orders["released"]], orders["assignments"][0]["task_id"]) == ([first], second)
 
 
 def test_any_label_can_be_queued_in_a_database_of_any_encoding(open_host, postgres, functions):
