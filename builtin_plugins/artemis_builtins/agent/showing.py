@@ -146,12 +146,12 @@ def _traits(control: SeenControl) -> Iterator[str]:
 
 def _picture(file: Evidence) -> Picture | None:
     try:
-        with Image.open(file.path) as image:
+        with Image.open(file.path, formats=("PNG", "JPEG", "WEBP", "GIF", "BMP")) as image:
             shrink = -(-max(image.size) // _LONG_EDGE)
             if shrink == 1 and file.size <= _MOST_BYTES and image.format in ("PNG", "JPEG"):
                 content = ModelPicture(file.path.read_bytes(), Image.MIME[image.format])
                 return Picture(file.id, content)
             image.convert("RGB").reduce(shrink).save(data := io.BytesIO(), "JPEG", quality=85)
-    except (OSError, Image.DecompressionBombError):
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
         return None
     return Picture(file.id, ModelPicture(data.getvalue(), "image/jpeg"), shrink)

@@ -16,10 +16,10 @@ def picture_block(host: HostAPI, evidence: Evidence) -> types.ImageContent | typ
         withheld = f"{evidence.id} is withheld, as it may show a secret"
         return types.TextContent(type="text", text=withheld)
     try:
-        with Image.open(evidence.path) as picture:
+        with Image.open(evidence.path, formats=("PNG", "JPEG", "WEBP", "GIF", "BMP")) as picture:
             picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
             picture.convert("RGB").save(content := io.BytesIO(), "JPEG", quality=85)
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
         return types.TextContent(type="text", text=f"{evidence.id} cannot be read as a picture")
     data = base64.b64encode(content.getvalue()).decode()
     return types.ImageContent(type="image", data=data, mime_type="image/jpeg")
