@@ -71,7 +71,7 @@ class Tasks(Protocol):
         """The modes that this host can run."""
 
     def submit(self, cases: Iterable[Case], title: str = "") -> Batch:
-        """Store a queued task for every round of every case, or raise and store none."""
+        """Queue every case's first round, then every second, and so on; or raise and store none."""
 
     def enqueue(self, case: Case) -> Task:
         """Store one queued task that belongs to no batch."""

@@ -1,14 +1,14 @@
 """`--only` and `--skip`: cases by id, mode or label."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from fnmatch import fnmatchcase
 
-from artemis_hookspecs import Case, InputError
+from artemis_hookspecs import Case, InputError, Task
 
 _MOST_NAMED = 10
 
 
-def matching(cases: Sequence[Case], option: str, choice: str) -> set[int]:
+def _matching(cases: Sequence[Case], option: str, choice: str) -> set[int]:
     """The positions of the cases that `PATTERN,...` or `NAME=PATTERN,...` means.
 
     A pattern that fits no case is refused: a slip would otherwise change what is run, unnoticed.
@@ -32,10 +32,19 @@ def matching(cases: Sequence[Case], option: str, choice: str) -> set[int]:
     return found
 
 
-def chosen(cases: Sequence[Case], only: Sequence[str]) -> list[Case]:
-    """Those that fit every choice."""
-    fitting = [matching(cases, "--only", choice) for choice in only]
-    kept = [case for at, case in enumerate(cases) if all(at in each for each in fitting)]
+def chosen(
+    cases: Sequence[Case], only: Sequence[str], skip: Sequence[str]
+) -> tuple[list[Case], set[int]]:
+    """Those that fit every `--only`, and the positions among them that fit any `--skip`."""
+    fitting = [_matching(cases, "--only", choice) for choice in only]
+    skipped = {at for choice in skip for at in _matching(cases, "--skip", choice)}
+    kept = [at for at in range(len(cases)) if all(at in each for each in fitting)]
     if only and not kept:
         raise InputError("no case fits every --only; for either of two, write --only A,B")
-    return kept
+    return [cases[at] for at in kept], {now for now, at in enumerate(kept) if at in skipped}
+
+
+def tasks_at(positions: Set[int], cases: Sequence[Case], tasks: Sequence[Task]) -> list[Task]:
+    """By position, as cases of two files may have one id. Tasks are queued round by round."""
+    queued = sorted((n, at) for at, case in enumerate(cases) for n in range(case.rounds))
+    return [task for task, (_, at) in zip(tasks, queued, strict=True) if at in positions]

@@ -104,8 +104,8 @@ def _show(invocation: Invocation) -> None:
         wording.counts(target),
     ]
     if "not_run" in target.tallies:
-        foreign = {t.mode for t in tasks if not t.started_at}.difference(service.modes)
-        remedy = min(foreign, default=f"`artemis resume {target.id}`")
+        rest = [task for task in tasks if not task.started_at]
+        remedy = wording.runner_of(rest, service.modes, f"artemis resume {target.id}")
         lines.append(f"It was cut off. Run the rest with {remedy}.")
     invocation.show(_batch_data(target) | {"tasks": tasks}, "\n".join(lines))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from artemis_builtins.cli_tasks import choosing, controlling
+from artemis_builtins.cli_tasks import choosing, controlling, wording
 from artemis_hookspecs import (
     ArtemisError,
     CaseFiles,
@@ -75,16 +75,15 @@ def _run(invocation: Invocation) -> int:
     host, args = _host(invocation), invocation.args
     host.get(Scheduler)  # Its absence must be noticed before anything is stored.
     reports, cases = _reports(invocation, host), host.get(CaseFiles).read(args.files)
-    skipped = {cases[at].id for it in args.skip for at in choosing.matching(cases, "--skip", it)}
-    cases = choosing.chosen(cases, args.only)
+    cases, skipped = choosing.chosen(cases, args.only, args.skip)
     options = {"desktop.mode": args.desktop, "recording.enabled": args.record}
     chosen = {key: value for key, value in options.items() if value is not None}
     cases = [evolve(case, settings={**case.settings, **chosen}) for case in cases]
     title = args.title or ", ".join(path.stem for path in args.files)
     # A report of some of the cases must not read as one of them all.
     batch = host.tasks.submit(cases, f"{title} ({'; '.join(args.only)})" if args.only else title)
-    for task in controlling.tasks_of(host, batch.id) if skipped else ():
-        if task.case_id in skipped:
+    if skipped:
+        for task in choosing.tasks_at(skipped, cases, controlling.tasks_of(host, batch.id)):
             host.tasks.skip(task.id)
     return _work_through(invocation, host, batch.id, reports)
 
@@ -155,9 +154,10 @@ def _resume(invocation: Invocation) -> int:
         controlling.apply(invocation, "resume")
         return 0
     if not host.tasks.control(target.id, "resume"):
+        tasks, rerun = controlling.tasks_of(host, target.id), f"artemis rerun {target.id} --failed"
         raise ConflictError(
             f"batch {target.id} has no task left to start; to run what was cancelled or did not "
-            f"pass as a new batch, use `artemis rerun {target.id} --failed`"
+            f"pass as a new batch, use {wording.runner_of(tasks, host.tasks.modes, rerun)}"
         )
     return _work_through(invocation, host, target.id, reports)
 

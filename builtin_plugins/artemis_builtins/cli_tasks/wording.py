@@ -1,5 +1,6 @@
 """How tasks and batches read in a terminal."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from artemis_hookspecs import Batch, Task
@@ -11,6 +12,11 @@ def name(task: Task) -> str:
     # A framework's ids usually end in the test's name.
     title = "" if task.case_id.endswith(task.title) else f" {task.title}"
     return task.case_id + title + (f" (round {task.round})" if task.round > 1 else "")
+
+
+def runner_of(tasks: Iterable[Task], modes: Iterable[str], command: str) -> str:
+    """The other runner that these tasks need, or else the host's own command."""
+    return min({task.mode for task in tasks}.difference(modes), default=f"`{command}`")
 
 
 def counts(batch: Batch) -> str:

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from artemis_hookspecs import Case, CaseReader, Verdict
+from artemis_hookspecs import Case, CaseReader, Journal, Verdict
 from tests.support.in_process import command  # noqa: F401
 from tests.support.packages import install_probe, plugin
 from tests.support.reports import word_text
@@ -111,6 +111,12 @@ def test_a_report_that_cannot_be_written_fails_the_job_but_not_the_others(run, t
     assert len(problems(tmp_path / "b.xml")) == 4
 
 
+def test_resume_names_the_runner_of_what_the_host_cannot_run(command, host):  # noqa: F811
+    with host.get(Journal).open("pytest") as batch:
+        batch.plan([Case("A", "A")])
+    assert "as a new batch, use pytest" in command("resume", batch.id, exit=2)
+
+
 def test_rerun_and_resume_write_reports_too(command, host, tmp_path):  # noqa: F811
     batch = host.tasks.submit([Case("A", "A", "Look at it", mode="manual")])
     for verb in ("resume", "rerun"):
@@ -135,6 +141,18 @@ def test_cases_are_chosen_by_id_or_label(run, host, options, title, ran, skipped
     assert host.tasks.batches()[0].title == title
     assert [task.case_id for task in tasks if task.status == "completed"] == ran
     assert [task.case_id for task in tasks if task.status == "skipped"] == skipped
+
+
+def test_skipping_a_case_does_not_skip_its_namesake_in_another_file(command, host, tmp_path):  # noqa: F811
+    install_probe(host)
+    by_hand = {"id": "TC-1", "title": "By hand", "prompt": "Look", "mode": "manual", "rounds": 2}
+    (tmp_path / "manual.json").write_text(json.dumps({"cases": [by_hand]}))
+    write_cases(
+        tmp_path / "auto.json", **{"TC-1": [ECHO[0], {"expect": {"text": "no"}}], "B": ECHO}
+    )
+    run = command.json("run", "manual.json", "auto.json", "--skip", "mode=manual", exit=1)
+    endings = [task["conclusion"] or task["status"] for task in run["tasks"]]
+    assert endings == ["skipped", "failed", "passed", "skipped"]
 
 
 @pytest.mark.parametrize(
