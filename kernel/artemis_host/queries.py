@@ -127,6 +127,7 @@ class TaskQueries:
         query = f"select {_STANDING}, count(*) from tasks where batch_id = ? group by 1"
         counts = dict(tuples(db, query, [row["id"]]))
         query = "select count(*) from tasks where batch_id = ? and reason = ?"
+        query += f" and {_STANDING} = 'cancelled'"
         unreached = tuples(db, query, [row["id"], UNREACHED])[0][0] if "cancelled" in counts else 0
         return Batch(
             id=row["id"],

@@ -101,7 +101,7 @@ class TaskService(TaskQueries):
 
     def cut_off(self, task: Task) -> bool:
         if task.status != "queued" or task.batch_id is None:
-            return task.reason == UNREACHED
+            return (task.standing, task.reason) == ("cancelled", UNREACHED)
         return not (self._locks.held(task.batch_id) or self._locks.held(task.id))
 
     def needs(self, task_ids: Sequence[str]) -> Mapping[str, Mapping[str, bool]]:

@@ -379,6 +379,14 @@ def test_what_a_runner_never_reached_ends_when_its_first_log_closes(host):
     assert host.tasks.batch(batch.id).tallies == {"not_run": 1}
 
 
+def test_an_unreached_task_that_a_person_judged_is_counted_once(host):
+    with host.get(Journal).open("mine") as batch:
+        batch.plan([Case("A", ""), Case("B", "")])
+    judged = host.tasks.reverify(tasks_of(host, batch.id)[0].id, "failed", "by hand", "me")
+    assert not host.tasks.cut_off(judged)
+    assert host.tasks.batch(batch.id).tallies == {"failed": 1, "not_run": 1}
+
+
 def test_a_file_past_the_limit_is_shown_as_missing(open_host, tmp_path):
     host = open_host(settings={"limits.attachment_mb": 1})
     (large := tmp_path / "large").write_bytes(bytes(2**20 + 1))
