@@ -19,6 +19,8 @@ def apps_of(host: HostAPI, case: Case) -> Mapping[str, Sequence[str]]:
 
 def usual_device(host: HostAPI) -> str:
     enabled = {package.id for package in host.packages.enabled()}
+    # A case that is meant for a phone must not go to the desktop because a package broke.
+    enabled |= {fault.id for fault in host.packages.faults() if fault.enabled}
     return "android" if DEVICES["android"] in enabled else "desktop"
 
 

@@ -6,7 +6,7 @@ import shlex
 import av
 import pytest
 
-from artemis_hookspecs import Case, Check, Verdict
+from artemis_hookspecs import Case, Check, InputError, Verdict
 from tests.plugins.http.service import service
 from tests.support.android.screens import NOTES
 from tests.support.desktop import EDITOR
@@ -60,6 +60,13 @@ def test_a_case_that_names_no_device_runs_on_the_phone(host, device):
     task = host.tasks.run(Case("A", "A", steps=[{"expect": "Home screen"}], settings=QUICK))
 
     assert (task.verdict, task.checks[0].source.kind) == ("passed", "android")
+
+
+def test_such_a_case_is_refused_while_the_phones_package_is_gone(open_host):
+    open_host().packages.enable("android")
+    case = Case("A", "A", steps=[{"click": "Save"}])
+    with pytest.raises(InputError, match="android is enabled, but no loaded extension offers it"):
+        open_host(disable=["android"]).tasks.submit([case])
 
 
 def test_a_screenshot_is_kept_with_the_task_and_copied_where_the_case_asks(host, device, tmp_path):
