@@ -5,12 +5,11 @@ import hashlib
 import os
 import resource
 import time
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.fuzz.campaign import Campaign
-from tests.fuzz.readers import READERS
+from tests.fuzz.readers import READERS, opened
 
 MEMORY = 3 * 2**30
 
@@ -25,7 +24,8 @@ resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
 
 with TemporaryDirectory() as scratch:
     os.environ["ARTEMIS_DEVICE_LOCKS"] = f"{scratch}/devices"
-    with closing(READERS[args.reader](Path(scratch))) as reader:
+    with opened(Path(scratch)) as readers:
+        reader = readers[args.reader]
         campaign = Campaign(reader, args.seed)
         reader.export_in_every_format = True
         for path in sorted(kept.glob("*.input")):

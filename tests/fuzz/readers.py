@@ -8,7 +8,7 @@ import hashlib
 import io
 import json
 import shutil
-from contextlib import ExitStack
+from contextlib import contextmanager
 from itertools import cycle
 from zipfile import ZipFile
 
@@ -41,24 +41,27 @@ PLUGINS -= {"scheduler"}
 BETWEEN_PARTS = b"\n--- next part ---\n"
 
 
+@contextmanager
+def opened(folder):
+    """Yields every reader by its name. They share one host."""
+    screen = UnrulyScreen()
+    extensions = [screen, plugin(artemis_runners=lambda: [Runner("flash", print)])]
+    settings = {"script.timeout": 0, "script.settle": 0, "language": "en"}
+    with Host(folder / "home", only=PLUGINS, plugins=extensions, settings=settings) as host:
+        install(host, MANIFEST)
+        for package in ("task-review", "cua-driver"):
+            host.packages.enable(package)
+        with api_client(host) as api:
+            yield {name: kind(folder, host, api, screen) for name, kind in READERS.items()}
+
+
 class Reader:
-    extensions = (plugin(artemis_runners=lambda: [Runner("flash", print)]),)
     export_in_every_format = False
 
-    def __init__(self, folder):
-        self.folder, self._stack = folder, ExitStack()
-        settings = {"script.timeout": 0, "script.settle": 0, "language": "en"}
-        self.host = Host(folder / "home", only=PLUGINS, plugins=self.extensions, settings=settings)
-        self._stack.enter_context(self.host)
-        install(self.host, MANIFEST)
-        for package in ("task-review", "cua-driver"):
-            self.host.packages.enable(package)
-        self._api = self._stack.enter_context(api_client(self.host))
-        self._formats = [each.name for each in self.host.get(Exports).formats()]
+    def __init__(self, folder, host, api, screen):
+        self.folder, self.host, self._api, self._screen = folder, host, api, screen
+        self._formats = [each.name for each in host.get(Exports).formats()]
         self._in_turn = cycle(self._formats)
-
-    def close(self):
-        self._stack.close()
 
     def holdings(self):
         """All that a refusal must leave as it was."""
@@ -242,11 +245,6 @@ class ToolResultReader(ReaderOfParts):
         {"type": "${saved.x}${saved.y}"},
         {"expect": {"text": "Error", "absent": True}},
     )
-
-    def __init__(self, folder):
-        self.extensions = [screen := UnrulyScreen()]
-        self._screen = screen
-        super().__init__(folder)
 
     def _run(self):
         tasks = self.host.tasks
