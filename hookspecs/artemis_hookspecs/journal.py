@@ -152,9 +152,9 @@ class Journal(Protocol):
     ) -> Batch:
         """Store finished results as one batch: all of them, or none.
 
-        If a batch with this `key` exists, it is returned and `results` is not read. With `extend`,
-        a batch whose tasks are all among `results` gains the others, and is returned instead.
-        A result is known by its case's id, its start, its ending and its record.
+        If a batch with this `key` exists and has not grown, it is returned and `results` is not
+        read. With `extend`, a batch whose tasks are all among `results` gains the others, and is
+        returned instead. A result is known by its case's id, its start, its ending and its record.
         """
 
     def open(

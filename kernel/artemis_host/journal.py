@@ -49,9 +49,9 @@ class JournalService:
     def store(
         self, results: Iterable[Result], title: str = "", *, key: str = "", extend: bool = False
     ) -> Batch:
-        core, batch_id = self._core, _derived("b", key) if key else new_id("b")
+        core = self._core
         with suppress(NotFoundError):
-            return core.queries.batch(batch_id)
+            return core.queries.batch(self._batch_id(key))
         with _spool(core, new_id("j"), logged=False) as spool:
             tasks: list[tuple[str, Case, RunKey]] = []
             for result in results:
@@ -61,14 +61,26 @@ class JournalService:
                 tasks.append((task_id, case, TaskRows(spool, task_id, case).add_result(result)))
             with core.store.write():
                 # Another process may have stored the same results meanwhile.
+                batch_id, now = self._batch_id(key), core.clock.seconds()
                 with suppress(NotFoundError):
                     return core.queries.batch(batch_id)
                 earlier = self._batch_among([run for *_, run in tasks]) if extend else None
                 if earlier is None:
-                    self._add_batch(batch_id, title)
+                    self._add_batch(batch_id, title, now)
                 batch_id, known = earlier or (batch_id, [])
-                self._add_tasks(spool, batch_id, tasks, known)
+                _add_tasks(spool, batch_id, tasks, known, now)
         return core.queries.batch(batch_id)
+
+    def _batch_id(self, key: str) -> str:
+        """A batch that has gained tasks since is not the key's any more."""
+        has_grown = (
+            "select exists (select 1 from batches join tasks on batch_id = batches.id"
+            " where batches.id = ? and tasks.created_at > batches.created_at)"
+        )
+        batch_id = _derived("b", key) if key else new_id("b")
+        while self._core.store.value(has_grown, batch_id):
+            batch_id = _derived("b", batch_id)
+        return batch_id
 
     def _batch_among(self, runs: Sequence[RunKey]) -> tuple[str, list[RunKey]] | None:
         """The largest batch whose every task is one of these runs, and those runs."""
@@ -88,28 +100,9 @@ class JournalService:
                 return batch_id, known
         return None
 
-    def _add_tasks(
-        self,
-        spool: Spool,
-        batch_id: str,
-        tasks: Iterable[tuple[str, Case, RunKey]],
-        known: Sequence[RunKey],
-    ) -> None:
-        """`known` are the runs that the batch has already."""
-        rounds, unmatched, copies = Counter(run.case_id for run in known), Counter(known), set()
-        for task_id, case, run in tasks:
-            if unmatched.get(run):
-                unmatched[run] -= 1
-                copies.add(task_id)
-            else:
-                rounds[run.case_id] = round_ = rounds.get(run.case_id, 0) + 1
-                add_task(spool, task_id, batch_id, case, round_, "case", self._core.clock.seconds())
-        spool.leave_out(copies)
-        spool.flush()
-
-    def _add_batch(self, batch_id: str, title: str) -> None:
+    def _add_batch(self, batch_id: str, title: str, now: float) -> None:
         with self._core.store.write() as db:
-            db.execute(INSERT_BATCH, (batch_id, storable(title), "[]", self._core.clock.seconds()))
+            db.execute(INSERT_BATCH, (batch_id, storable(title), "[]", now))
 
     @contextmanager
     def open(
@@ -121,11 +114,31 @@ class JournalService:
             if not join:
                 stack.enter_context(core.store.locks.hold(batch_id, 1))
                 stack.enter_context(core.store.locks.hold(journal_lock(batch_id), 1))
-                self._add_batch(batch_id, title)
+                self._add_batch(batch_id, title, core.clock.seconds())
             name = new_id("j") if join else f"j{batch_id}"
             spool = stack.enter_context(_spool(core, name, logged=True))
             batch = JournalBatch(core, self._runners, spool, batch_id, runner, every)
             yield stack.enter_context(closing(batch))
+
+
+def _add_tasks(
+    spool: Spool,
+    batch_id: str,
+    tasks: Iterable[tuple[str, Case, RunKey]],
+    known: Sequence[RunKey],
+    now: float,
+) -> None:
+    """`known` are the runs that the batch has already."""
+    rounds, unmatched, copies = Counter(run.case_id for run in known), Counter(known), set()
+    for task_id, case, run in tasks:
+        if unmatched.get(run):
+            unmatched[run] -= 1
+            copies.add(task_id)
+        else:
+            rounds[run.case_id] = round_ = rounds.get(run.case_id, 0) + 1
+            add_task(spool, task_id, batch_id, case, round_, "case", now)
+    spool.leave_out(copies)
+    spool.flush()
 
 
 def _as_run_by(runner: str, case: Case) -> Case:

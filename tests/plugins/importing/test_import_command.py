@@ -43,6 +43,18 @@ def test_a_folder_that_has_grown_counts_each_result_once_and_hides_no_failure(ar
     assert len(artemis.json("tasks")) == 3
 
 
+def test_the_gate_is_not_given_results_that_a_folder_has_lost_again(host, tmp_path):
+    (tmp_path / "a.xml").write_text(
+        '<testsuite><testcase name="a"><skipped/></testcase></testsuite>'
+    )
+    (tmp_path / "b.xml").write_text('<testsuite><testcase name="b"/></testsuite>')
+    few, more = [tmp_path / "a.xml"], [tmp_path / "a.xml", tmp_path / "b.xml"]
+    first, grown, again, *repeats = map(host.get(Imports).read, (few, more, few, few, more))
+    assert (grown.id, grown.passed) == (first.id, True)
+    assert (again.counts, again.passed) == ({"skipped": 1}, False)
+    assert repeats == [again, grown]
+
+
 def test_a_folder_with_too_many_files_is_refused(host, results, monkeypatch):
     monkeypatch.setattr("artemis_hookspecs.importing._MOST_FILES", 1)
     (results / "notes.txt").touch()
