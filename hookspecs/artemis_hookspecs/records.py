@@ -14,6 +14,7 @@ from artemis_hookspecs.receipts import CallError, EvidenceKind, Outcome, Role, V
 
 __all__ = [
     "FINISHED",
+    "UNFINISHED",
     "Batch",
     "Call",
     "Check",
@@ -38,6 +39,7 @@ Status = Literal[
 ]
 """How a run stands or ended. `completed` is not a pass; `failed` means it could not finish."""
 
+UNFINISHED: tuple[Status, ...] = ("queued", "running", "paused")
 FINISHED: tuple[Status, ...] = ("completed", "failed", "cancelled", "interrupted", "skipped")
 
 Judgement = Literal["passed", "failed", "unverified", "blocked"]

@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import asdict
 
-from artemis_hookspecs import FINISHED, Changes, Cursor
+from artemis_hookspecs import FINISHED, UNFINISHED, Changes, Cursor
 from artemis_host.core import Core
 from artemis_host.store import Connection
 
@@ -118,7 +118,7 @@ def check(rows: Mapping[str, Any]) -> None:
             raise TypeError("a warning's message is not text")
     if {row["status"] for row in rows["steps"]} - {"running", "done", "failed", "interrupted"}:
         raise ValueError("a step has an unknown status")
-    if rows["state"]["status"] not in ("queued", "running", "paused", *FINISHED):
+    if rows["state"]["status"] not in (*UNFINISHED, *FINISHED):
         raise ValueError("the task has an unknown status")
     if rows["state"]["verdict"] == "passed" and rows["state"]["status"] != "completed":
         raise ValueError("only a completed task can have passed")

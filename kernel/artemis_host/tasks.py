@@ -10,6 +10,7 @@ from typing import get_args
 from attrs import evolve
 
 from artemis_hookspecs import (
+    UNFINISHED,
     Batch,
     Case,
     ConflictError,
@@ -175,9 +176,7 @@ class TaskService(TaskQueries):
         self.recover()
         self._refuse_if_journalled(batch_id, verb)
         changed = []
-        unfinished = TaskFilter(
-            batch_id=self.batch(batch_id).id, status=("queued", "running", "paused")
-        )
+        unfinished = TaskFilter(batch_id=self.batch(batch_id).id, status=UNFINISHED)
         with self._store.write():
             for task in self.list(unfinished, oldest_first=True):
                 with suppress(ConflictError):

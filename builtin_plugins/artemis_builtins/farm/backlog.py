@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from artemis_builtins.farm.job_queue import JobQueue
 from artemis_builtins.farm.routing import Needs, needs_of
 from artemis_hookspecs import (
+    UNFINISHED,
     ConflictError,
     HostAPI,
     InputError,
@@ -21,7 +22,6 @@ from artemis_hookspecs import (
     Package,
     Pin,
     Relay,
-    Status,
     Task,
     TaskFilter,
     UnavailableError,
@@ -29,7 +29,6 @@ from artemis_hookspecs import (
 
 log = logging.getLogger("artemis_host.farm")
 
-_UNFINISHED: tuple[Status, ...] = ("queued", "running", "paused")
 _QUEUED = TaskFilter(status=("queued",))
 _AT_ONCE = 500
 _FULL_LOOK_SECONDS = 30
@@ -83,7 +82,7 @@ class Backlog:
     def follow_store(self) -> None:
         with self._batches_lock:
             for batch_id in list(self._batches):
-                if not self._tasks.list(TaskFilter(batch_id=batch_id, status=_UNFINISHED), limit=1):
+                if not self._tasks.list(TaskFilter(batch_id=batch_id, status=UNFINISHED), limit=1):
                     self._batches.pop(batch_id).close()
         with suppress(UnavailableError):
             queued = self._queued() if self._is_behind() else None
@@ -107,7 +106,7 @@ class Backlog:
 
     def _queued(self) -> list[Task]:
         self._next_full_look = time.monotonic() + _FULL_LOOK_SECONDS
-        unfinished = self._tasks.list(TaskFilter(status=_UNFINISHED), oldest_first=True)
+        unfinished = self._tasks.list(TaskFilter(status=UNFINISHED), oldest_first=True)
         runnable = [task for task in unfinished if task.mode in self._modes]
         batches = {task.batch_id for task in runnable}
         ours = {batch_id for batch_id in batches if batch_id is None or self.attend(batch_id)}

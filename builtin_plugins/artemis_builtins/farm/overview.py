@@ -9,7 +9,7 @@ from attrs import frozen
 from artemis_builtins.farm.dispatcher import Dispatcher
 from artemis_builtins.farm.roster import Roster, Worker
 from artemis_builtins.farm.routing import Needs, place
-from artemis_hookspecs import HostAPI, Loan, Relay, TaskFilter
+from artemis_hookspecs import UNFINISHED, HostAPI, Loan, Relay, TaskFilter
 
 WorkerState = Literal["idle", "busy", "draining", "drained", "lost", "stopped"]
 
@@ -102,7 +102,7 @@ def refresh_gauges(host: HostAPI, dispatcher: Dispatcher) -> None:
     metrics, now = dispatcher.metrics, overview(host, dispatcher)
     for state in get_args(WorkerState):
         metrics.workers.labels(state).set(sum(worker.state == state for worker in now.workers))
-    for status in ("queued", "running", "paused"):
+    for status in UNFINISHED:
         metrics.tasks.labels(status).set(host.tasks.count(TaskFilter(status=(status,))))
     metrics.unplaceable.set(sum(each.tasks for each in now.waiting if not each.workers))
     metrics.quarantined.set(len(dispatcher.quarantined()))

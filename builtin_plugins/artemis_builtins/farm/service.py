@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from artemis_hookspecs import (
+    UNFINISHED,
     Batch,
     ConflictError,
     Event,
@@ -57,7 +58,7 @@ class Farm:
     def run(self, batch_id: str, jobs: int | None = None) -> Batch:
         tasks = self._host.tasks
         self.start(batch_id)
-        unfinished = TaskFilter(batch_id=batch_id, status=("queued", "running", "paused"))
+        unfinished = TaskFilter(batch_id=batch_id, status=UNFINISHED)
         try:
             while tasks.list(unfinished, limit=1) and not self._closing.is_set():
                 time.sleep(_TICK)

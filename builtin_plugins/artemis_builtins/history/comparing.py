@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 from attrs import frozen
 
 from artemis_builtins.history.runs import FAILING, CaseKey, by_case
-from artemis_hookspecs import STANDINGS, Batch, Standing, TaskFilter, Tasks
+from artemis_hookspecs import STANDINGS, UNFINISHED, Batch, Standing, TaskFilter, Tasks
 
 _URGENCY = {key: rank for rank, key in enumerate(STANDINGS)}
-_NOT_RUN = ("cancelled", "interrupted", "queued", "paused", "running")
+_NOT_RUN = ("cancelled", "interrupted", *UNFINISHED)
 
 
 @frozen

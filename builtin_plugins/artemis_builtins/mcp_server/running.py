@@ -11,13 +11,13 @@ from artemis_builtins.mcp_server.tool import PATH, TASK_OR_BATCH, Answer, Reques
 from artemis_builtins.mcp_server.views import task_view
 from artemis_hookspecs import (
     FINISHED,
+    UNFINISHED,
     Batch,
     Case,
     CaseFiles,
     HostAPI,
     InputError,
     Scheduler,
-    Status,
     Task,
     TaskFilter,
 )
@@ -26,7 +26,6 @@ from artemis_hookspecs import (
 _WAIT_SECONDS = 45
 _POLL_SECONDS = 0.1
 _MOST_TASKS = 20
-_UNFINISHED: tuple[Status, ...] = ("queued", "running", "paused")
 
 
 def run_case(request: Request, wait: int = _WAIT_SECONDS, id: str = "MCP", **keys: Any) -> Answer:
@@ -101,7 +100,7 @@ def follow(request: Request, id: str, wait: int = _WAIT_SECONDS) -> Answer:
 def _unfinished(host: HostAPI, found: Task | Batch) -> bool:
     if isinstance(found, Task):
         return not found.finished
-    open_tasks = TaskFilter(batch_id=found.id, status=_UNFINISHED)
+    open_tasks = TaskFilter(batch_id=found.id, status=UNFINISHED)
     return bool(host.tasks.count(open_tasks))
 
 
@@ -132,9 +131,9 @@ def _standing(host: HostAPI, found: Task | Batch) -> dict[str, Any]:
 
 def _most_urgent(host: HostAPI, batch: Batch) -> list[Task]:
     """Those that ended without a pass, then the unfinished, then the passes."""
-    troubled = [key for key in batch.counts if key not in ("passed", *_UNFINISHED)]
+    troubled = [key for key in batch.counts if key not in ("passed", *UNFINISHED)]
     tasks: dict[str, Task] = {}
-    for standing in filter(None, (troubled, _UNFINISHED, ["passed"])):
+    for standing in filter(None, (troubled, UNFINISHED, ["passed"])):
         where, room = TaskFilter(batch_id=batch.id, standing=standing), _MOST_TASKS - len(tasks)
         tasks |= {task.id: task for task in host.tasks.list(where, limit=room, oldest_first=True)}
     return [*tasks.values()]
