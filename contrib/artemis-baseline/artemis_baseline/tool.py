@@ -123,7 +123,7 @@ class Session:
 
 def _read(path: Path, code: str) -> Image.Image:
     try:
-        with Image.open(path) as picture:
+        with Image.open(path, formats=("PNG", "JPEG", "WEBP")) as picture:
             return picture.convert("RGB")
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise Refused(code, f"{path} is no readable picture: {error}") from None

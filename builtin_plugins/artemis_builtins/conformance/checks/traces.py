@@ -11,6 +11,8 @@ from artemis_builtins.conformance.examples import FILE
 from artemis_builtins.conformance.trial import PackageTrial
 from artemis_hookspecs import CheckFailed, Evidence, Exports, NotRun
 
+_PICTURES = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
+
 
 def cleanup(trial: PackageTrial) -> str:
     """The server exits by itself when its task ends."""
@@ -70,10 +72,10 @@ def _faults(evidence: Evidence) -> Iterator[str]:
     if evidence.kind != "image":
         return
     try:
-        with Image.open(evidence.path) as picture:
+        with Image.open(evidence.path, formats=_PICTURES) as picture:
             picture.load()
             media_type = picture.get_format_mimetype()
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
         yield f'{evidence.name} is no readable picture; attach it with the kind "file"'
         return
     if media_type != evidence.media_type:

@@ -112,7 +112,7 @@ def picture_of(call: Call) -> Evidence:
 
 
 def find(picture: Evidence, colour: Colour) -> tuple[int, int, int, int] | None:
-    with Image.open(picture.path) as opened:
+    with Image.open(picture.path, formats=("PNG", "JPEG", "WEBP")) as opened:
         return box_of(opened.convert("RGB"), colour)
 
 
