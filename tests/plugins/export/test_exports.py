@@ -139,7 +139,7 @@ def test_the_commands_in_the_manual_write_their_files(stage, artemis):
     ("arguments", "cause"),
     [
         (["--format", "rtf", "-o", "a.docx"], r"no format 'rtf'.*docx"),
-        (["-o", "a.rtf"], r"add --format.*docx"),
+        (["-o", "a.rtf"], r"a --format: .*docx"),
         (["--format", "docx", "-o", "a.xlsx"], r"another format; end it in .docx"),
         (["-o", "a.docx", "--language", "tlh"], r"no language 'tlh'.*zh"),
     ],
