@@ -117,7 +117,7 @@ def column_sections(
                 for task in filled
             ]
             blocks.append(Table(headers, rows, [1.4] + [1] * len(side_by_side)))
-        if blank := len(tasks) - len(filled):
+        if blank := _not_skipped(tasks) - _not_skipped(filled):
             note = words.ngettext(
                 "{count} task has nothing filled in.",
                 "{count} tasks have nothing filled in.",
@@ -125,6 +125,10 @@ def column_sections(
             )
             blocks.append(Text(note.format(count=blank), tone="muted"))
         yield Section(f"cases-{number}", group, blocks)
+
+
+def _not_skipped(tasks: Sequence[Task]) -> int:
+    return sum(task.status != "skipped" for task in tasks)
 
 
 def _link(task: Task, words: Wording) -> Label:

@@ -168,6 +168,8 @@ def test_sentences_inside_sentences(chinese, english, expected):
     [
         "AssertionError: expected 3, saw 4; see the log (line 2)",
         "Error: the Pay button is disabled",
+        "Login failed: wrong password",
+        "on click: element not found",
         "Clicked on the link",
         "failed",
         "click the link",

@@ -107,7 +107,7 @@ class TestWithoutAPromptRunner:
         upload = {"name": "用例.yaml", "mimeType": "text/yaml", "buffer": content}
         page.get_by_label("Choose a case file").set_input_files(upload)
         button(page, "Start").click()
-        expect(page.locator("h1")).to_have_text("用例.yaml")
+        expect(page.locator("h1")).to_have_text("用例")
         expect(page.locator("tbody tr")).to_contain_text("Unverified")
 
 
