@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence, Set
 from fnmatch import fnmatchcase
+from unicodedata import normalize
 
 from artemis_hookspecs import Case, InputError, Task
 
@@ -22,14 +23,21 @@ def _matching(cases: Sequence[Case], option: str, choice: str) -> set[int]:
         names = ", ".join(dict.fromkeys(each for its in facts for each in its))
         raise InputError(f"{option} {choice}: no case has '{name}'; choose by one of: {names}")
     found: set[int] = set()
+    fold = str if name == "id" else _folded
     for pattern in map(str.strip, patterns.replace("，", ",").split(",")):
-        glob = pattern.replace("[", "[[]")  # Brackets are common in ids.
-        if not (fitting := {at for at, value in values.items() if fnmatchcase(value, glob)}):
+        glob = fold(pattern).replace("[", "[[]")  # Brackets are common in ids.
+        fitting = {at for at, value in values.items() if fnmatchcase(fold(value), glob)}
+        if not fitting:
             known = list(dict.fromkeys(values.values()))
             listed = ", ".join(known[:_MOST_NAMED]) + ", …" * (len(known) > _MOST_NAMED)
             raise InputError(f"{option} {choice}: no {name} is '{pattern}'; there are: {listed}")
         found |= fitting
     return found
+
+
+def _folded(label: str) -> str:
+    """Labels are typed by hand, and a `p0` must not drop out of the `P0` set unnoticed."""
+    return normalize("NFKC", label).casefold()
 
 
 def chosen(

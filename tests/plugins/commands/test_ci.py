@@ -22,7 +22,7 @@ ECHO = [{"call": "probe.echo", "with": {"word": "你好"}}, {"expect": {"text": 
 LABELS = {
     "PAY-1": {"模块": "支付", "优先级": "P0"},
     "PAY-2": {"模块": "支付", "优先级": "P1"},
-    "LOGIN[1]": {"模块": "登录", "优先级": "P0"},
+    "LOGIN[1]": {"模块": "登录", "优先级": "ｐ0"},
     "a,b=c": {},
 }
 
@@ -158,7 +158,7 @@ def test_skipping_a_case_does_not_skip_its_namesake_in_another_file(command, hos
 @pytest.mark.parametrize(
     ("options", "advice"),
     [
-        ("--only 优先级=P0,P9", "no 优先级 is 'P9'; there are: P0, P1"),
+        ("--only 优先级=P0,P9", "no 优先级 is 'P9'; there are: P0, P1, ｐ0"),
         ("--skip 级别=P0", "choose by one of: 模块, 优先级, id, mode"),
         ("--only PAY-1 --only PAY-2", "write --only A,B"),
     ],
