@@ -199,7 +199,7 @@ class Page(User):
 
         address, browser = self._serve(), self.enter_context(chromium())
         self._page = signed_in(self.enter_context(visiting(browser, address)), "/new")
-        self._page.set_default_timeout(600_000)
+        self._page.set_default_timeout(120_000)
         self._seen = {}
 
     def cpu(self):
@@ -238,7 +238,7 @@ class Page(User):
         self._visit(f"/tasks/{self.task}", "form.review")
 
     def save_review(self):
-        with self._page.expect_response("**/task-review") as saved:
+        with self._page.expect_response(lambda it: it.request.method == "PUT") as saved:
             self._page.dispatch_event("form.review [aria-pressed=false]", "click")
         assert saved.value.ok
 
