@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from attrs import field, frozen
 
@@ -318,10 +318,11 @@ class Batch:
 
     @property
     def tallies(self) -> Mapping[str, int]:
-        """`counts` as people read them: tasks that were cut off or unreached are `not_run`."""
+        """`counts` for people: verdicts first, and `not_run` for tasks cut off or unreached."""
         not_run = Counter(cancelled=self.unreached)
         not_run["queued"] = 0 if self.active else self.counts.get("queued", 0)
-        return dict(Counter(self.counts) - not_run + Counter(not_run=not_run.total()))
+        read = Counter(self.counts) - not_run + Counter(not_run=not_run.total())
+        return {key: read[key] for key in (*get_args(Judgement), *sorted(read)) if read[key]}
 
     @property
     def total(self) -> int:

@@ -5,8 +5,6 @@ from datetime import datetime
 
 from artemis_hookspecs import Batch, Task
 
-_ORDER = ("passed", "failed", "unverified", "blocked")
-
 
 def name(task: Task) -> str:
     # A framework's ids usually end in the test's name.
@@ -20,9 +18,7 @@ def runner_of(tasks: Iterable[Task], modes: Iterable[str], command: str) -> str:
 
 
 def counts(batch: Batch) -> str:
-    tallies = batch.tallies
-    keys = sorted(tallies, key=lambda key: (_ORDER.index(key) if key in _ORDER else 9, key))
-    parts = [f"{tallies[key]} {key.replace('_', ' ')}" for key in keys]
+    parts = [f"{count} {key.replace('_', ' ')}" for key, count in batch.tallies.items()]
     return ", ".join([*parts, f"{batch.deleted} deleted"] if batch.deleted else parts)
 
 

@@ -49,12 +49,12 @@ def _run(invocation: Invocation) -> int:
     if batch.created_at < started:
         known = host.tasks.count(TaskFilter(batch_id=batch.id, before_time=started))
         invocation.note(
-            f"{known} of these results were imported before, so the other {batch.total - known} "
-            "joined their batch. For a batch of each run, empty the folder between runs."
+            f"The batch '{batch.title}' already had {known} of these results, and has gained the "
+            f"other {batch.total - known}. For a batch of each run, empty the folder between runs."
             if known < batch.total
             else "These results were imported before, so nothing was added."
         )
-    counts = ", ".join(f"{count} {key}" for key, count in sorted(batch.counts.items()))
+    counts = ", ".join(f"{count} {key}" for key, count in batch.tallies.items())
     where = TaskFilter(batch_id=batch.id)
     tasks = host.tasks.list(where, oldest_first=True) if invocation.json else ()
     invocation.show(

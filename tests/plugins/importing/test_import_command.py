@@ -25,7 +25,7 @@ def results(tmp_path):
 
 def test_the_documented_example_and_a_second_import(artemis, results, tmp_path):
     [command] = re.findall(r"```sh\n(.*?)\n```", PAGE, re.DOTALL)
-    assert "1 failed, 1 passed" in artemis(*shlex.split(command)[1:]).stdout
+    assert "1 passed, 1 failed" in artemis(*shlex.split(command)[1:]).stdout
     shutil.copytree(results, tmp_path / "copy")
     again = artemis("import", "copy", "--gate", "--json", exit=1)
     assert "imported before" in again.stderr
@@ -37,8 +37,8 @@ def test_a_folder_that_has_grown_counts_each_result_once_and_hides_no_failure(ar
     first = artemis.json("import", "results")
     (results / "more.xml").write_text('<testsuite><testcase name="t"/></testsuite>')
     grown = artemis("import", "results", "--gate", exit=1)
-    assert f"{first['batch_id']}: 1 failed, 2 passed" in grown.stdout
-    assert "2 of these results were imported before, so the other 1 joined" in grown.stderr
+    assert f"{first['batch_id']}: 2 passed, 1 failed" in grown.stdout
+    assert "already had 2 of these results, and has gained the other 1" in grown.stderr
     assert "nothing was added" in artemis("import", "results").stderr
     assert len(artemis.json("tasks")) == 3
 
