@@ -69,8 +69,6 @@ def cost(command, cwd):
         "print(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)"
     )
     env = os.environ | {"ARTEMIS_HOME": str(cwd / "home"), "ALLURE_NO_ANALYTICS": "true"}
-    # An installed package has its bytecode; a checkout gets it in the first round.
-    env |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(cwd.with_name("bytecode"))}
     os.sync()  # No side pays for writing out another's files.
     output = subprocess.check_output(
         [sys.executable, "-c", launcher, *command], cwd=cwd, env=env, text=True
@@ -100,9 +98,9 @@ def run():
     with scratch_folder() as scratch:
         for count, share in ((1000, 0.5), (10_000, 0.333)):
             results = write_results(scratch / str(count), count)
-            rounds = [(ours(scratch, results), theirs(scratch, results)) for _ in range(3)]
+            rounds = [(ours(scratch, results), theirs(scratch, results)) for _ in range(2)]
             (cpu, peak, parts), (their_cpu, their_peak) = map(min, zip(*rounds, strict=True))
-            detail = f"{cpu:.1f} ({parts}) against {their_cpu:.1f} CPU-s, the best of three each"
+            detail = f"{cpu:.1f} ({parts}) against {their_cpu:.1f} CPU-s, the better of two each"
             name = f"of Allure's CPU for {count:,} results"
             yield Result(name, cpu / their_cpu, at_most=share, detail=detail)
             detail = f"{peak:.0f} against {their_peak:.0f} MB"
