@@ -45,7 +45,9 @@ class Raw:
     """Any HTTP response, such as `Raw(429)`. The status 0 drops the connection instead."""
 
     status: int
-    body: dict | str | bytes = field(default_factory=lambda: {"error": {"message": "scripted failure"}})
+    body: dict | str | bytes = field(
+        default_factory=lambda: {"error": {"message": "scripted failure"}}
+    )
     headers: dict = field(default_factory=lambda: {"Retry-After": "0"})
 
 
