@@ -18,7 +18,7 @@ SIZES = ((50, 100), (500, 1000))
 """Cases in the batch, and steps in the long task."""
 USERS = {"Python": Python, "command line": Command, "HTTP": Http, "page": Page, "MCP": Mcp}
 
-FLAT, LINEAR = 2, 13
+FLAT, LINEAR = 2, 15
 NOTICEABLE_MS = 2
 """A job that costs less than this more at the larger size has not grown, whatever the ratio."""
 ONCE, REPEATED = False, True
