@@ -15,7 +15,7 @@ from tests.released.reading import HERE, console, reply
 from tests.support.in_process import InProcess
 
 
-@pytest.fixture(scope="module", params=["0.1.0"])
+@pytest.fixture(scope="module", params=["0.1.0.dev", "0.1.0"])
 def old(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     shutil.unpack_archive(HERE / f"{request.param}.zip", folder)
