@@ -35,13 +35,18 @@ def check(invocation: Invocation) -> None:
     refuse(str(path), result.errors)
 
     def lines() -> Iterator[str]:
+        shown = result.cases[:_MOST_CASES_SHOWN]
+        labels = dict.fromkeys(name for case in shown for name in case.labels)
         rows = [
-            (c.id, excerpt(c.title, 40), c.mode, c.rounds, excerpt(c.prompt, 40))
-            for c in result.cases[:_MOST_CASES_SHOWN]
+            (
+                *(case.id, excerpt(case.title, 40), case.mode, case.rounds),
+                *(excerpt(case.labels.get(name, ""), 20) for name in labels),
+                excerpt(case.prompt, 40),
+            )
+            for case in shown
         ]
-        yield from _table(
-            invocation, ("ID", "TITLE", "MODE", "ROUNDS", "PROMPT"), rows, result.cases
-        )
+        headers = ("ID", "TITLE", "MODE", "ROUNDS", *labels, "PROMPT")
+        yield from _table(invocation, headers, rows, result.cases)
         yield from _listed("Warnings", result.warnings, path)
         tasks = sum(case.rounds for case in result.cases)
         yield f"No errors: {_count(len(result.cases), 'case')}, {_count(tasks, 'task')}."

@@ -1,12 +1,28 @@
 """`--only` and `--skip`: cases by id, mode or label."""
 
 from collections.abc import Sequence, Set
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from unicodedata import normalize
 
-from artemis_hookspecs import Case, InputError, Task
+from artemis_hookspecs import Case, HostAPI, InputError, Messages, Task, UnavailableError
 
 _MOST_NAMED = 10
+
+
+def in_stored_words(host: HostAPI, choice: str) -> str:
+    """`执行模式=手工`, as sheets and pages say it, is `mode=manual`."""
+    name, equals, modes = choice.partition("=")
+    if not equals or name not in ("mode", "执行模式"):
+        return choice
+    stored = {}
+    with suppress(UnavailableError):
+        stored = {host.get(Messages).label("mode", each, "zh"): each for each in host.tasks.modes}
+    return "mode=" + ",".join(stored.get(each, each) for each in _listed(modes))
+
+
+def _listed(patterns: str) -> list[str]:
+    return [each.strip() for each in patterns.replace("，", ",").split(",")]
 
 
 def _matching(cases: Sequence[Case], option: str, choice: str) -> set[int]:
@@ -24,7 +40,7 @@ def _matching(cases: Sequence[Case], option: str, choice: str) -> set[int]:
         raise InputError(f"{option} {choice}: no case has '{name}'; choose by one of: {names}")
     found: set[int] = set()
     fold = str if name == "id" else _folded
-    for pattern in map(str.strip, patterns.replace("，", ",").split(",")):
+    for pattern in _listed(patterns):
         glob = fold(pattern).replace("[", "[[]")  # Brackets are common in ids.
         fitting = {at for at, value in values.items() if fnmatchcase(fold(value), glob)}
         if not fitting:

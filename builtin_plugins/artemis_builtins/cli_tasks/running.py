@@ -75,7 +75,8 @@ def _run(invocation: Invocation) -> int:
     host, args = _host(invocation), invocation.args
     host.get(Scheduler)  # Its absence must be noticed before anything is stored.
     reports, cases = _reports(invocation, host), host.get(CaseFiles).read(args.files)
-    cases, skipped = choosing.chosen(cases, args.only, args.skip)
+    only, skip = ([choosing.in_stored_words(host, c) for c in it] for it in (args.only, args.skip))
+    cases, skipped = choosing.chosen(cases, only, skip)
     options = {"desktop.mode": args.desktop, "recording.enabled": args.record}
     chosen = {key: value for key, value in options.items() if value is not None}
     cases = [evolve(case, settings={**case.settings, **chosen}) for case in cases]

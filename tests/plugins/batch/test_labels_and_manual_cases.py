@@ -33,6 +33,12 @@ def test_convert_carries_labels_over(labelled, host, command, save, tmp_path):  
     assert [case.labels for case in host.get(CaseFiles).read([tmp_path / "new.xlsx"])] == LABELS
 
 
+def test_check_shows_the_labels_that_cases_can_be_chosen_by(labelled, command, save):  # noqa: F811
+    header, first, *_ = command("batch", "check", save(as_csv(SHEET))).splitlines()
+    assert "所属模块" in header.split()
+    assert LABELS[0]["所属模块"] in first.split()
+
+
 def test_convert_warns_of_a_mode_that_import_would_refuse(command, save):  # noqa: F811
     sheet = save(as_csv([SHEET[0], ["A", "", "读屏", "听一遍", "跳过"]]))
     assert "'跳过' is not a mode" in command("batch", "convert", sheet, "-o", "new.xlsx")

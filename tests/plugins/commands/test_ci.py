@@ -143,14 +143,17 @@ def test_cases_are_chosen_by_id_or_label(run, host, options, title, ran, skipped
     assert [task.case_id for task in tasks if task.status == "skipped"] == skipped
 
 
-def test_skipping_a_case_does_not_skip_its_namesake_in_another_file(command, host, tmp_path):  # noqa: F811
+@pytest.mark.parametrize("manual", ["mode=manual", "mode=手工", "执行模式=手工"])
+def test_skipping_a_case_does_not_skip_its_namesake_in_another_file(
+    manual, command, host, tmp_path
+):  # noqa: F811
     install_probe(host)
     by_hand = {"id": "TC-1", "title": "By hand", "prompt": "Look", "mode": "manual", "rounds": 2}
     (tmp_path / "manual.json").write_text(json.dumps({"cases": [by_hand]}))
     write_cases(
         tmp_path / "auto.json", **{"TC-1": [ECHO[0], {"expect": {"text": "no"}}], "B": ECHO}
     )
-    run = command.json("run", "manual.json", "auto.json", "--skip", "mode=manual", exit=1)
+    run = command.json("run", "manual.json", "auto.json", "--skip", manual, exit=1)
     endings = [task["conclusion"] or task["status"] for task in run["tasks"]]
     assert endings == ["skipped", "failed", "passed", "skipped"]
 
