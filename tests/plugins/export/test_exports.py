@@ -29,7 +29,9 @@ from tests.support.packages import plugin
 from tests.support.reports import AWKWARD, exported, sheet_rows, word_text
 from tests.support.staged_runs import staged
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "reports.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[3] / "docs"
+MANUAL = (DOCS / "reports.md").read_text("utf-8")
+EXTENDING = (DOCS / "adding-to-reports.md").read_text("utf-8")
 
 
 @pytest.fixture
@@ -152,7 +154,7 @@ def test_bad_usage_exits_2_with_the_choices(stage, artemis, tmp_path, arguments,
 
 
 def test_the_extension_in_the_manual_adds_its_section_and_format(tmp_path):
-    [code] = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+    [code] = re.findall(r"```python\n(.*?)```", EXTENDING, re.DOTALL)
     names = {"__name__": "manual"}
     exec(code, names)
     with staged(tmp_path, SimpleNamespace(**names)) as stage:

@@ -88,7 +88,9 @@ def test_pages_work_without_an_optional_plugin(open_host, stage, without):
 
 
 def test_the_manuals_plugin_adds_a_page_and_a_described_route(open_host, stage, tmp_path):
-    manual = Path(__file__).parents[3].joinpath("docs", "console.md").read_text(encoding="utf-8")
+    manual = (
+        Path(__file__).parents[3].joinpath("docs", "adding-pages.md").read_text(encoding="utf-8")
+    )
     for language, name in (("python", "failures.py"), ("jinja", "failures.html")):
         code = re.search(rf"```{language}\n(.*?)```", manual, re.DOTALL)[1]
         (tmp_path / name).write_text(code, encoding="utf-8")

@@ -7,8 +7,8 @@ import artemis_builtins
 from tests.support.console import running
 
 PLUGINS = Path(artemis_builtins.__path__[0])
-MANUAL = Path(__file__).parents[3] / "docs/console.md"
-CONTRACT = MANUAL.read_text("utf-8").partition("### What a plugin may rely on")[2]
+MANUAL = Path(__file__).parents[3] / "docs/adding-pages.md"
+CONTRACT = MANUAL.read_text("utf-8").partition("## What a plugin may rely on")[2]
 EXPORTS = set(re.findall(r"^\| `(\w+\.js)` \| `(\w+)\(", CONTRACT, re.MULTILINE))
 ELEMENTS = set(re.findall(r"`([#.][a-z-]+)`", CONTRACT))
 MACROS = set(re.findall(r"`ui\.(\w+)`", CONTRACT))
