@@ -145,8 +145,11 @@ def test_cases_are_chosen_by_id_or_label(run, host, options, title, ran, skipped
 
 @pytest.mark.parametrize("manual", ["mode=manual", "mode=手工", "执行模式=手工"])
 def test_skipping_a_case_does_not_skip_its_namesake_in_another_file(
-    manual, command, host, tmp_path
-):  # noqa: F811
+    manual,
+    command,  # noqa: F811
+    host,
+    tmp_path,
+):
     install_probe(host)
     by_hand = {"id": "TC-1", "title": "By hand", "prompt": "Look", "mode": "manual", "rounds": 2}
     (tmp_path / "manual.json").write_text(json.dumps({"cases": [by_hand]}))
