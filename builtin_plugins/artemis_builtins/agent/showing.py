@@ -12,6 +12,7 @@ from attrs import frozen
 from PIL import Image
 
 from artemis_hookspecs import Call, Evidence, ModelPicture, SeenControl, Sight
+from artemis_hookspecs.pictures import open_picture
 
 _LONG_EDGE = 1568
 # Anthropic takes 5 MB of base64, which a screen full of photographs exceeds as a PNG.
@@ -146,12 +147,12 @@ def _traits(control: SeenControl) -> Iterator[str]:
 
 def _picture(file: Evidence) -> Picture | None:
     try:
-        with Image.open(file.path, formats=("PNG", "JPEG", "WEBP", "GIF", "BMP")) as image:
+        with open_picture(file.path) as image:
             shrink = -(-max(image.size) // _LONG_EDGE)
             if shrink == 1 and file.size <= _MOST_BYTES and image.format in ("PNG", "JPEG"):
                 content = ModelPicture(file.path.read_bytes(), Image.MIME[image.format])
                 return Picture(file.id, content)
             image.convert("RGB").reduce(shrink).save(data := io.BytesIO(), "JPEG", quality=85)
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+    except ValueError:
         return None
     return Picture(file.id, ModelPicture(data.getvalue(), "image/jpeg"), shrink)

@@ -4,9 +4,9 @@ import base64
 import io
 
 from mcp import types
-from PIL import Image
 
 from artemis_hookspecs import Evidence, HostAPI
+from artemis_hookspecs.pictures import open_picture
 
 _LONGEST_SIDE = 1568
 
@@ -16,10 +16,10 @@ def picture_block(host: HostAPI, evidence: Evidence) -> types.ImageContent | typ
         withheld = f"{evidence.id} is withheld, as it may show a secret"
         return types.TextContent(type="text", text=withheld)
     try:
-        with Image.open(evidence.path, formats=("PNG", "JPEG", "WEBP", "GIF", "BMP")) as picture:
+        with open_picture(evidence.path) as picture:
             picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
             picture.convert("RGB").save(content := io.BytesIO(), "JPEG", quality=85)
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+    except ValueError:
         return types.TextContent(type="text", text=f"{evidence.id} cannot be read as a picture")
     data = base64.b64encode(content.getvalue()).decode()
     return types.ImageContent(type="image", data=data, mime_type="image/jpeg")

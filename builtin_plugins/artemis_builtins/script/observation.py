@@ -11,6 +11,7 @@ from artemis_builtins.script.endings import Ended
 from artemis_builtins.script.ink import Area
 from artemis_builtins.script.replies import observed
 from artemis_hookspecs import Call, Evidence, SeenControl, Sight
+from artemis_hookspecs.pictures import open_picture
 
 # Their names describe them to a screen reader, and are not drawn.
 _UNSEEN_NAMES = {
@@ -116,13 +117,13 @@ class Observation:
     def pixels(self) -> Image.Image:
         assert self.picture
         try:
-            with Image.open(self.picture.path, formats=("PNG", "JPEG", "WEBP")) as picture:
+            with open_picture(self.picture.path) as picture:
                 # Compared first: a few bytes can declare a picture that fills the memory.
                 if picture.size == (self.data["width"], self.data["height"]):
                     return picture.convert("RGB")
             flaw = "it does not have the size that was stated"
-        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
-            flaw = "it is damaged, too large, or not PNG, JPEG or WebP"
+        except ValueError:
+            flaw = "it is damaged, too large, or of an unknown format"
         raise Ended("unverified", f"the picture proves nothing: {flaw}")
 
     def centre(self, control: Control | None = None) -> tuple[int, int]:

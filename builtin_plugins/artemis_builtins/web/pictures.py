@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from attrs import frozen
-from PIL import Image as Pillow
 
 from artemis_builtins.web.stored_files import is_picture
 from artemis_hookspecs import Evidence, Image, Step
+from artemis_hookspecs.pictures import open_picture
 
 
 @frozen
@@ -64,9 +64,9 @@ def _marks(picture: Evidence) -> Marks | None:
 def block_picture(block: Image) -> tuple[str, Marks] | None:
     """A file name that tells the picture's format, and its marks. None if it cannot be shown."""
     try:
-        with Pillow.open(block.path, formats=("PNG", "JPEG", "WEBP", "GIF", "BMP")) as picture:
+        with open_picture(block.path) as picture:
             (width, height), kind = picture.size, str(picture.format).lower()
-    except (OSError, SyntaxError, ValueError, Pillow.DecompressionBombError):
+    except ValueError:
         return None
     points = [(x * width, y * height) for x, y in block.marks]
     return (

@@ -20,6 +20,7 @@ from artemis_hookspecs import (
     Tool,
     to_plain,
 )
+from artemis_hookspecs.pictures import open_picture
 from artemis_hookspecs.toolkit import Refused, ToolServer, attach
 
 
@@ -123,7 +124,7 @@ class Session:
 
 def _read(path: Path, code: str) -> Image.Image:
     try:
-        with Image.open(path, formats=("PNG", "JPEG", "WEBP")) as picture:
+        with open_picture(path) as picture:
             return picture.convert("RGB")
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except ValueError as error:
         raise Refused(code, f"{path} is no readable picture: {error}") from None

@@ -126,4 +126,4 @@ class Session:
 
 
 def _counts(batch: Batch) -> str:
-    return ", ".join(f"{n} {key.replace('_', ' ')}" for key, n in sorted(batch.tallies.items()))
+    return ", ".join(f"{n} {key.replace('_', ' ')}" for key, n in batch.tallies.items())

@@ -171,7 +171,7 @@ def test_the_session_is_one_batch_and_each_test_one_task(ran):
     assert ran.results() == EXPECTED
     [batch] = ran.host.tasks.batches()
     assert (batch.title, batch.active) == ("pytest project", False)
-    assert f"artemis: batch {batch.id}: 3 error, 7 failed, 11 passed, 4 skipped" in ran.output
+    assert f"artemis: batch {batch.id}: 11 passed, 7 failed, 3 error, 4 skipped" in ran.output
     assert list(ran.host.get(Storage).check()) == []
 
 

@@ -49,7 +49,7 @@ def test_a_picture_that_cannot_be_used_proves_nothing(run):
     for content, cause in [
         (b"no picture", "damaged"),
         (sound[:80], "damaged"),
-        (picture(size=(100, 400), format="EPS"), "not PNG"),
+        (picture(size=(100, 400), format="EPS"), "unknown format"),
         (picture(), "the size that was stated"),
     ]:
         task = run(content=content)

@@ -4,14 +4,11 @@ import hashlib
 import zipfile
 from collections.abc import Iterator
 
-from PIL import Image
-
 from artemis_builtins.conformance.checks.judging import judge
 from artemis_builtins.conformance.examples import FILE
 from artemis_builtins.conformance.trial import PackageTrial
 from artemis_hookspecs import CheckFailed, Evidence, Exports, NotRun
-
-_PICTURES = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
+from artemis_hookspecs.pictures import open_picture
 
 
 def cleanup(trial: PackageTrial) -> str:
@@ -72,10 +69,10 @@ def _faults(evidence: Evidence) -> Iterator[str]:
     if evidence.kind != "image":
         return
     try:
-        with Image.open(evidence.path, formats=_PICTURES) as picture:
+        with open_picture(evidence.path) as picture:
             picture.load()
             media_type = picture.get_format_mimetype()
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+    except ValueError:
         yield f'{evidence.name} is no readable picture; attach it with the kind "file"'
         return
     if media_type != evidence.media_type:

@@ -5,7 +5,6 @@ from datetime import datetime
 from itertools import takewhile
 
 import av
-from PIL import Image
 
 from artemis_builtins.conformance.desktop.stage import (
     COVER,
@@ -19,6 +18,7 @@ from artemis_builtins.conformance.desktop.stage import (
 )
 from artemis_builtins.conformance.trial import PackageTrial
 from artemis_hookspecs import CheckFailed, NotRun, Segment
+from artemis_hookspecs.pictures import open_picture
 
 
 def launch(trial: PackageTrial) -> str:
@@ -44,7 +44,7 @@ def picture(trial: PackageTrial) -> str:
     seen = stage.begin("Picture")
     taken = picture_of(seen)
     stage.aim(seen, START)
-    with Image.open(taken.path, formats=("PNG", "JPEG", "WEBP")) as opened:
+    with open_picture(taken.path) as opened:
         width, height = opened.size
     view, target = taken.view, f"window:{stage.window['window_id']}"
     stated = view and (view.target, view.capture_id, view.width, view.height)

@@ -11,6 +11,7 @@ from artemis_builtins.conformance.rehearsal import ending
 from artemis_builtins.conformance.trial import PackageTrial
 from artemis_builtins.conformance.waiting import eventually
 from artemis_hookspecs import Browser, Call, CheckFailed, Evidence, NotRun
+from artemis_hookspecs.pictures import open_picture
 
 Colour = tuple[int, int, int]
 
@@ -112,7 +113,7 @@ def picture_of(call: Call) -> Evidence:
 
 
 def find(picture: Evidence, colour: Colour) -> tuple[int, int, int, int] | None:
-    with Image.open(picture.path, formats=("PNG", "JPEG", "WEBP")) as opened:
+    with open_picture(picture.path) as opened:
         return box_of(opened.convert("RGB"), colour)
 
 
