@@ -72,7 +72,7 @@ need_desktop() {
     local browser=chromium
     grep -qs '^ID=ubuntu' /etc/os-release && browser=chromium-browser
     need_packages xvfb openbox dbus:dbus-daemon at-spi2-core libxi6 libxkbcommon0 fontconfig \
-        fonts-noto-cjk "$browser:chromium,chromium-browser,google-chrome,microsoft-edge"
+        fonts-noto-cjk imagemagick:import "$browser:chromium,chromium-browser,google-chrome,microsoft-edge"
 }
 
 need_development_tools() {

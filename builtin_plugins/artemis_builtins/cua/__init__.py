@@ -19,7 +19,8 @@ def artemis_packages() -> Iterable[Path]:
 
 @hookimpl
 def artemis_diagnose() -> Iterable[Diagnosis]:
-    return [diagnose_driver(), *([diagnose_fonts()] if sys.platform == "linux" else [])]
+    on_linux = [diagnose_fonts(), diagnose_imagemagick()] if sys.platform == "linux" else []
+    return [diagnose_driver(), *on_linux]
 
 
 def _probe(*argv: str | Path, **variables: str) -> subprocess.CompletedProcess[str]:
@@ -48,3 +49,12 @@ def diagnose_fonts() -> Diagnosis:
         return Diagnosis(name, True, "installed")
     detail = "none, so screenshots show Chinese text as boxes"
     return Diagnosis(name, False, detail, "Run `sudo apt install fontconfig fonts-noto-cjk`")
+
+
+def diagnose_imagemagick() -> Diagnosis:
+    """The driver runs its `import` where the X server refuses a window's picture."""
+    name = "ImageMagick"
+    if shutil.which("import"):
+        return Diagnosis(name, True, "installed")
+    detail = "missing, so a window that is partly off the screen cannot be captured"
+    return Diagnosis(name, False, detail, "Run `sudo apt install imagemagick`")

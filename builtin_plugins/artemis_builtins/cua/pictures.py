@@ -104,6 +104,10 @@ class Picture:
         return evolve(attachment, captured_at=self.taken_at)
 
 
+def _fits(window: Window, screen: Box | None) -> bool:
+    return screen is None or window.bounds.overlap(screen) == window.bounds
+
+
 def take_picture(
     driver: Driver,
     pid: int,
@@ -131,6 +135,12 @@ def take_picture(
             raise DriverError("no_picture", "the driver returned no valid picture")
     except DriverError as error:
         find()  # A window that has just closed is the likeliest cause, and the clearest.
+        if "failed to launch ImageMagick" in str(error) and not _fits(window, earlier.screen):
+            message = (
+                f"'{window.title}' is partly off the screen, where only ImageMagick can capture "
+                "it; run `sudo apt install imagemagick`, or use a larger screen"
+            )
+            raise Refused("capture_failed", message) from error
         message = f"'{window.title}' could not be captured: {error}"
         raise Refused("capture_failed", message, retryable=True) from error
     state, later = reply.data, survey(window)

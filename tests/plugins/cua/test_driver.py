@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from artemis_builtins.cua import diagnose_imagemagick
 from artemis_builtins.cua.binary import DRIVER_VERSION
 from artemis_builtins.cua.desktop import Desktop
 from artemis_builtins.cua.driver import Driver, DriverError, Reply
@@ -174,4 +175,20 @@ def test_doctor_runs_the_driver(desktop):
     found = desktop.host.collect(hooks.artemis_diagnose, host=desktop.host)
     lines = {each.value.name: each.value for each in found}
     assert DRIVER_VERSION in lines["Cua Driver"].detail
-    assert all(lines[name].ok for name in ("Cua Driver", "Chinese fonts", "Private desktops"))
+    names = ("Cua Driver", "Chinese fonts", "ImageMagick", "Private desktops")
+    assert all(lines[name].ok for name in names)
+
+
+def test_without_imagemagick_doctor_and_a_window_off_the_screen_say_so(
+    driver, editor, monkeypatch, tmp_path
+):
+    adapter, home = Desktop(), editor.data["bounds"][:2]
+    adapter.driver = driver
+    editor.desktop.xdotool("windowmove", "--sync", "--", editor.id, -100, 20)
+    try:
+        monkeypatch.setenv("PATH", str(tmp_path))
+        with pytest.raises(Refused, match=r"partly off the screen.*apt install imagemagick"):
+            Viewing(adapter).observe(**editor.address)
+        assert "apt install imagemagick" in diagnose_imagemagick().remedy
+    finally:
+        editor.desktop.xdotool("windowmove", "--sync", "--", editor.id, *home)
