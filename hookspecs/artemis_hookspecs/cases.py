@@ -6,9 +6,10 @@ from typing import Any
 
 from attrs import Factory, field, frozen
 
-__all__ = ["MAX_ROUNDS", "Case", "CaseReader", "OriginalCase"]
+__all__ = ["MAX_ROUNDS", "MAX_TASKS", "Case", "CaseReader", "OriginalCase"]
 
 MAX_ROUNDS = 100
+MAX_TASKS = 100_000
 
 
 @frozen

@@ -13,6 +13,7 @@ from attrs import evolve
 
 from artemis_hookspecs import (
     MAX_ROUNDS,
+    MAX_TASKS,
     Batch,
     Case,
     ConflictError,
@@ -28,7 +29,7 @@ from artemis_host.journal_rows import RunKey, TaskRows, add_task
 from artemis_host.journal_task import JournalTask, LoggedStep
 from artemis_host.spool import Spool, journal_lock
 from artemis_host.store import INSERT_BATCH, dump, storable
-from artemis_host.submission import MAX_TASKS, adopt, check_named, new_id, prepare_all
+from artemis_host.submission import adopt, check_named, new_id, prepare_all
 
 
 def _derived(kind: str, *parts: object) -> str:

@@ -10,6 +10,7 @@ from attrs import evolve
 
 from artemis_hookspecs import (
     MAX_ROUNDS,
+    MAX_TASKS,
     ArtemisError,
     Case,
     InputError,
@@ -27,7 +28,6 @@ from artemis_host.secrets import check_secrets
 from artemis_host.spelling import suggest
 from artemis_host.store import INSERT_BATCH, INSERT_TASK, Connection, dump, storable
 
-MAX_TASKS = 100_000
 MAX_CASE_CHARACTERS = 10_000_000
 MAX_BATCH_CHARACTERS = 1_000_000_000
 

@@ -9,11 +9,11 @@ from jsonschema import Draft202012Validator
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
 from artemis_builtins.web.roles import caller_of
-from artemis_hookspecs import ApiCall, InputError, Operation, Problem, to_plain
+from artemis_hookspecs import ApiCall, InputError, Operation, Problem, to_json
 
 _MOST_PROBLEMS = 10
 
@@ -38,7 +38,7 @@ class OperationRoute(Route):
         result = operation.handle(ApiCall(request.path_params, query, body, actor))
         if isinstance(result, Response):
             return result
-        return JSONResponse(to_plain(result), operation.status)
+        return Response(to_json(result), operation.status, media_type="application/json")
 
 
 def read_query(schemas: Mapping[str, Mapping[str, Any]], given: QueryParams) -> dict[str, Any]:

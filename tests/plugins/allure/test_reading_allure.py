@@ -145,6 +145,13 @@ def test_a_bad_file_is_refused_by_name_and_nothing_is_stored(read, host, content
     assert host.tasks.count() == 0
 
 
+def test_more_results_than_a_batch_holds_are_refused_before_any_is_read(read, monkeypatch):
+    monkeypatch.setattr("artemis_builtins.allure.MAX_TASKS", 2)
+    assert len(read(a_result=result(), b_result=result(name="u"), c_container={})) == 2
+    with pytest.raises(InputError, match="allure-results has too many results"):
+        read(d_result="never parsed")
+
+
 def test_the_step_that_only_holds_an_attachment_was_not_interrupted(read, folder):
     (folder / "shot.png").write_bytes(b"pixels")
     steps = [{"name": "screenshot", "attachments": [{"source": "shot.png"}]}, {"name": "cut off"}]
