@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from gettext import NullTranslations
 from typing import Literal, Protocol
 
-from artemis_hookspecs.records import TaskRecord
+from artemis_hookspecs.records import Task, TaskRecord
 
 __all__ = ["N_", "Messages", "SentenceKind"]
 
-SentenceKind = Literal["sentence", "step", "phrase"]
-"""The gettext contexts of templates: a whole message; a step's title or a call's summary, in a task
-that used a package; or a part of either."""
+SentenceKind = Literal["sentence", "problem", "step", "summary", "frame", "phrase"]
+"""The gettext contexts of templates. They are kept apart so that a text meets only those that its
+author could have used: `type mismatch` is a step's title in a script, and nowhere else."""
 
 
 def N_(message: str) -> str:
@@ -47,14 +47,19 @@ class Messages(Protocol):
 
         Each line that is wholly like a template in a catalog's context `kind` is translated, and
         any other stays as it is. In a template, `{name}` is any text, `{name:word}` has no space
-        and `{name:number}` is a number; these are copied. `{name:sentence}`, `{name:step}` and
-        `{name:phrase}` must be like a template of that kind, and are translated in turn; with `?`
-        after the kind, other text is copied. A translation writes each as `{name}`.
+        and `{name:number}` is a number; these are copied. With a kind, as in `{name:phrase}`, it
+        must be like a template of that kind, and is translated in turn; with `?` after the kind,
+        other text is copied. A translation writes each as `{name}`. A refusal of input has the
+        kind `problem`, which takes in `sentence`.
         """
+
+    def reason(self, task: Task, language: str) -> str:
+        """A task's reason for a list. What another runner said stays in its own words."""
 
     def worded(self, task: TaskRecord, language: str) -> TaskRecord:
         """A record to show, never to store or compare, with `sentence` applied to its texts.
 
         Those are its reason, steps' names and errors, calls' summaries and errors, checks, gaps
-        and warnings. A name that the case gave a step stays as it is.
+        and warnings. A name that the case gave a step stays as it is, and so do another runner's
+        words.
         """

@@ -102,7 +102,7 @@ def _operations(host: HostAPI) -> list[Operation]:
     def checked(call: ApiCall) -> SheetCheck:
         found = check(host, call.body["filename"], call.decoded("content"), translator(call))
         # What the script's reader and the runners found is raised in English.
-        said = partial(messages.sentence, language=language(call))
+        said = partial(messages.sentence, language=language(call), kind="problem")
         return evolve(found, errors=[evolve(it, message=said(it.message)) for it in found.errors])
 
     def conversion(call: ApiCall) -> SheetConversion:

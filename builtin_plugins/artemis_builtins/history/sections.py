@@ -1,7 +1,8 @@
 """History as report sections, which the console draws too."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+
+from attrs import evolve
 
 from artemis_builtins.history.comparing import CaseChange, Comparison
 from artemis_builtins.history.failures import FailureGroup
@@ -65,16 +66,20 @@ class HistorySections:
     def failures(self, groups: Sequence[FailureGroup]) -> Section:
         _ = self._gettext
         charted = [group for group in groups[:_GROUPS_IN_A_CHART] if len(group.tasks) > 1]
-        said = partial(self._messages.sentence, language=self._language)
+
+        def said(group: FailureGroup) -> str:
+            alike = evolve(group.tasks[0], reason=group.pattern)
+            return self._messages.reason(alike, self._language)
+
         shares = [
-            Share(f"{number}. {_shortened(said(group.pattern))}", len(group.tasks), "plain")
+            Share(f"{number}. {_shortened(said(group))}", len(group.tasks), "plain")
             for number, group in enumerate(charted, 1)
         ]
         if others := sum(len(group.tasks) for group in groups[len(charted) :]):
             shares.append(Share(_("Other groups"), others))
         rows: list[list[str | Label]] = [
             [
-                Label(f"{number}. {said(it.pattern)}", task_id=it.tasks[0].id),
+                Label(f"{number}. {said(it)}", task_id=it.tasks[0].id),
                 str(len(it.tasks)),
                 _cases(it),
             ]

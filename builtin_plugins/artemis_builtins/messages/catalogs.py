@@ -13,7 +13,7 @@ from babel.messages.catalog import Catalog
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import PoFileError, read_po
 
-from artemis_builtins.messages.records import RecordWording
+from artemis_builtins.messages.records import RecordWording, kind_of_reason
 from artemis_builtins.messages.templates import KINDS, Template, Templates
 from artemis_builtins.messages.vocabulary import VOCABULARY
 from artemis_hookspecs import (
@@ -22,6 +22,7 @@ from artemis_hookspecs import (
     InputError,
     PluginError,
     SentenceKind,
+    Task,
     TaskRecord,
     hooks,
 )
@@ -34,7 +35,7 @@ class _Language(NamedTuple):
 
 class Catalogs:
     def __init__(self, host: HostAPI) -> None:
-        self._settings = host.settings
+        self._settings, self._modes = host.settings, host.tasks.modes
         self._files: dict[str, list[Contribution[Path]]] = defaultdict(list, en=[])
         for folder in host.collect(hooks.artemis_catalogs):
             for path in sorted(Path(folder.value).glob("*.po")):
@@ -74,9 +75,12 @@ class Catalogs:
         templates = self._language(language).templates
         return templates.translate(text, kind) if templates else text
 
+    def reason(self, task: Task, language: str) -> str:
+        return self.sentence(task.reason, language, kind_of_reason(task, self._modes))
+
     def worded(self, task: TaskRecord, language: str) -> TaskRecord:
         templates = self._language(language).templates
-        return RecordWording(task, templates).record() if templates else task
+        return RecordWording(task, templates, self._modes).record() if templates else task
 
 
 def _merge(files: Sequence[Contribution[Path]]) -> _Language:

@@ -76,8 +76,11 @@ class Templates:
     def __bool__(self) -> bool:
         return bool(self._by_keyword)
 
-    def translate(self, text: str, kind: str, kept: frozenset[str] = frozenset()) -> str:
-        """`kept` are texts that only look like the host's, at whatever depth they occur."""
+    def translate(self, text: str, kind: str, kept: frozenset[str] | None = None) -> str:
+        """`kept` are the names of the case's steps that only look like generated titles.
+
+        Where they are not known, no title inside a sentence is translated.
+        """
         if not text or len(text) > LONGEST_TEXT:
             return text
         lines = text.split("\n")
@@ -85,15 +88,19 @@ class Templates:
             it if len(it) > LONGEST_LINE else self._line(it, kind, kept) for it in lines
         )
 
-    def _translate_line(self, line: str, kind: str, kept: Set[str]) -> str:
+    def _translate_line(self, line: str, kind: str, kept: Set[str] | None) -> str:
         possible = defaultdict(list)
         for word in dict.fromkeys([*_WORD.findall(line), ""]):
             for template in self._by_keyword.get(word, ()):
                 if all(text in line for text in template.fixed):
                     possible[template.kind].append(template)
+        if kind == "problem":
+            possible[kind := "sentence"] += possible["problem"]
+        if kept is None and kind != "step":
+            possible.pop("step", None)
         if not any(each.keyword for templates in possible.values() for each in templates):
             return line
-        reading = _Search(possible, kept).read(line, kind, 0)
+        reading = _Search(possible, kept or set()).read(line, kind, 0)
         return reading.text if reading else line
 
 

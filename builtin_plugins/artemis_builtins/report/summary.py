@@ -154,8 +154,8 @@ def _headline(batch: Batch, tasks: Sequence[Task], words: Wording) -> Text:
 
 
 def _row(task: Task, batch: Batch, words: Wording) -> list[str | Label]:
-    first, _break, rest = task.reason.strip().partition("\n")
-    _, reason = words.gettext, words.shortened(words.sentence(first), _REASON_LENGTH)
+    first, _break, rest = words.reason(task).strip().partition("\n")
+    _, reason = words.gettext, words.shortened(first, _REASON_LENGTH)
     reason += " …" if rest else ""
     if _never_ran(task, batch):
         reason = lines(_("It never ran."), reason)

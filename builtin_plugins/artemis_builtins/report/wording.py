@@ -47,6 +47,7 @@ class Wording:
         self.ngettext = self.translations.ngettext
         self.label = cache(partial(messages.label, language=self.language))
         self.sentence = partial(messages.sentence, language=self.language)
+        self.reason = partial(messages.reason, language=self.language)
         self._messages = messages
         self._latest: tuple[TaskRecord, TaskRecord] | None = None
         self._standings = {it: Label(self.label("count", it), STANDINGS[it]) for it in STANDINGS}

@@ -34,7 +34,7 @@ def failure_handler(templates: Templates) -> Callable[[Request, Exception], Resp
         headers = error.headers if isinstance(error, HTTPException) else None
         if own_path(request).startswith("/api/") or (status == 403 and not caller_of(request)):
             # Only the console's scripts send this; a program reads the same words everywhere.
-            message = templates.sentence(message, request.headers.get("x-artemis-language", "en"))
+            message = templates.problem(message, request.headers.get("x-artemis-language", "en"))
             return JSONResponse({"detail": {"code": code, "message": message}}, status, headers)
         template = TEMPLATES / ("sign_in.html" if status in (401, 429) else "failure.html")
         # Where an application does the signing in, no token is asked for, and none would work.

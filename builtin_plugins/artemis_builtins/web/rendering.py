@@ -49,9 +49,9 @@ class Templates:
         language = self._messages.choose([*accepted, "en"] if accepted[1:] else accepted)
         return RequestedPage(request, language, self._environments[language], self._edition)
 
-    def sentence(self, text: str, language: str) -> str:
+    def problem(self, text: str, language: str) -> str:
         known = language in self._environments
-        return self._messages.sentence(text, language) if known else text
+        return self._messages.sentence(text, language, "problem") if known else text
 
     def _environment(self, language: str) -> Environment:
         environment = Environment(
@@ -85,6 +85,7 @@ class Templates:
             wording.FILTERS,
             markdown=self._markdown,
             sentence=partial(self._messages.sentence, language=language),
+            reason=partial(self._messages.reason, language=language),
         )
         environment.tests.update(picture=is_picture, text=is_text)
         return environment

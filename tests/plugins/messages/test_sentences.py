@@ -1,5 +1,6 @@
 """Stored English, read in Chinese."""
 
+import json
 import re
 
 import pytest
@@ -12,10 +13,15 @@ from artemis_hookspecs import (
     Case,
     CaseFiles,
     Check,
+    Imports,
     InputError,
+    Journal,
     Messages,
     PluginError,
+    Receipt,
+    Reports,
     Source,
+    TaskFilter,
     Verdict,
 )
 from artemis_host import Host
@@ -41,7 +47,7 @@ def host(tmp_path_factory, screen):
 
 @pytest.fixture(scope="module")
 def chinese(host):
-    return lambda text: host.get(Messages).sentence(text, "zh")
+    return lambda text, kind="sentence": host.get(Messages).sentence(text, "zh", kind)
 
 
 def run(host, screen, *steps):
@@ -125,13 +131,56 @@ def test_the_kernels_objection_is_translated_and_another_runners_step_is_not(tmp
     assert shown.steps[0].name == "click the link"
 
 
+def test_a_tools_words_are_not_taken_for_a_scripts_or_a_case_files(tmp_path):
+    reply = Receipt("failed", summary="type mismatch", error=CallError("x", "Cart: is empty"))
+
+    def play(run):
+        with run.step("Pay"):
+            stage.call("request", reply)
+
+    with staged(tmp_path) as stage:
+        [call] = stage.host.get(Messages).worded(stage.run(play), "zh").calls
+    assert (call.summary, call.error.message) == ("type mismatch", "Cart: is empty")
+
+
+@pytest.mark.parametrize("status", ["failed", "broken", "skipped"])
+def test_an_imported_result_keeps_its_words_however_like_the_hosts(host, chinese, tmp_path, status):
+    own = "Upload: the disk is full"
+    assert chinese(own) != own
+    details = {"status": status, "statusDetails": {"message": own}}
+    step = {"name": own, "attachments": [{"name": "log", "source": "log.txt"}], **details}
+    result = {"uuid": "a", "name": status, "steps": [step], **details}
+    (tmp_path / "a-result.json").write_text(json.dumps(result))
+    fixture = {"children": ["a"], "befores": [{"name": own, "status": "passed"}]}
+    (tmp_path / "b-container.json").write_text(json.dumps(fixture))
+    batch = host.get(Imports).read([tmp_path])
+    [task] = host.tasks.list(TaskFilter(batch_id=batch.id))
+
+    shown = host.get(Messages).worded(host.tasks.get(task.id), "zh")
+    assert shown.reason == shown.steps[1].name == shown.steps[1].error == own
+    assert shown.steps[0].name == f"前置：{own}"
+    assert shown.calls[0].error.message == "附件“log”缺失：“log.txt”不在结果目录中"
+    assert shown.calls[0].error.message in [it.data.get("message") for it in shown.events]
+    summary = repr(host.get(Reports).build(batch.id, "zh").summary)
+    assert own in summary
+    assert chinese("the disk is full") not in summary
+
+
+def test_why_the_host_ended_another_runners_task_is_translated(host):
+    with host.get(Journal).open("robot") as log:
+        log.plan([Case("A", "Begun"), Case("B", "Never begun")])
+        log.begin(Case("A", "Begun"))
+    tasks = host.tasks.list(TaskFilter(batch_id=log.id))
+    assert [english_in(host.get(Messages).reason(task, "zh")) for task in tasks] == [[], []]
+
+
 def test_each_fault_of_a_case_file_is_translated_and_keeps_its_place(host, chinese, tmp_path):
     (path := tmp_path / "cases.yaml").write_text(
         "cases:\n- id: A\n  title: T\n  rounds: x\n  steps:\n  - clik: Save\n", encoding="utf-8"
     )
     with pytest.raises(InputError) as refusal:
         host.get(CaseFiles).read([path])
-    assert chinese(str(refusal.value)).replace(str(path), "").splitlines() == [
+    assert chinese(str(refusal.value), "problem").replace(str(path), "").splitlines() == [
         ":4: cases[1].rounds：必须是整数，不能是“x”",
         ":6: cases[1].steps[1].clik：无法识别的键“clik”；是否想写“click”？",
     ]
@@ -155,8 +204,7 @@ def test_each_fault_of_a_case_file_is_translated_and_keeps_its_place(host, chine
             "N：预期出现 {name: a: 1}，但没有找到；最接近的是：{role: text, name: b: 2}, "
             "{role: text, name: c: 3}, {role: text, name: d}（已回放任务 ab12 的脚本）",
         ),
-        ("repair: click button Pay", "修复：点击 button Pay"),
-        ("step # (wait # s): it was cancelled", "第 # 步（等待 # 秒）：任务已取消"),
+        ("step # (type mismatch): it was cancelled", "第 # 步（type mismatch）：任务已取消"),
     ],
 )
 def test_sentences_inside_sentences(chinese, english, expected):
@@ -172,6 +220,7 @@ def test_sentences_inside_sentences(chinese, english, expected):
         "on click: element not found",
         "Clicked on the link",
         "failed",
+        "Cart: is empty",
         "click the link",
         "{0.__class__} %s\n\r\n",
         "it was cancelled: " + "x" * 2000,
@@ -185,7 +234,7 @@ def test_unknown_and_overlong_text_is_unchanged(chinese, text):
 
 @given(st.lists(st.sampled_from(["is empty", "; ", ": ", " (", ")", '"', "{", "甲"]), max_size=400))
 def test_no_heap_of_known_pieces_fails_or_loses_the_users_text(chinese, pieces):
-    assert chinese("".join(pieces)).count("甲") == pieces.count("甲")
+    assert chinese("".join(pieces), "problem").count("甲") == pieces.count("甲")
 
 
 def with_catalog(open_host, folder, english, translation):
