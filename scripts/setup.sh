@@ -79,7 +79,7 @@ need_development_tools() {
     need_desktop
     need_packages mousepad gnome-calculator xdotool x11-utils fonts-noto-color-emoji adb ffmpeg \
         libreoffice-writer libreoffice-calc poppler-utils openssl curl unzip git postgresql nginx-light:nginx \
-        nodejs:node npm:npm
+        libatomic1 nodejs:node npm:npm
     need_environment development
     if ! cmp -s "$root/package-lock.json" "$root/node_modules/installed-from"; then
         say "Installing the JavaScript linter and test tools in node_modules"
