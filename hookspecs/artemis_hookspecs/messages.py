@@ -49,8 +49,8 @@ class Messages(Protocol):
         any other stays as it is. In a template, `{name}` is any text, `{name:word}` has no space
         and `{name:number}` is a number; these are copied. With a kind, as in `{name:phrase}`, it
         must be like a template of that kind, and is translated in turn; with `?` after the kind,
-        other text is copied. A translation writes each as `{name}`. A refusal of input has the
-        kind `problem`, which takes in `sentence`.
+        other text is copied. A translation writes each as `{name}`. The kind `problem` takes in
+        `sentence`, which takes in `frame`.
         """
 
     def reason(self, task: Task, language: str) -> str:
@@ -60,6 +60,6 @@ class Messages(Protocol):
         """A record to show, never to store or compare, with `sentence` applied to its texts.
 
         Those are its reason, steps' names and errors, calls' summaries and errors, checks, gaps
-        and warnings. A name that the case gave a step stays as it is, and so do another runner's
-        words.
+        and warnings. A name that the case gave a step stays as it is, and so do the words of
+        another runner and of a package that no extension offers.
         """

@@ -3,7 +3,8 @@
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from functools import cached_property
 from gettext import GNUTranslations, NullTranslations
 from io import BytesIO
 from pathlib import Path
@@ -13,7 +14,7 @@ from babel.messages.catalog import Catalog
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import PoFileError, read_po
 
-from artemis_builtins.messages.records import RecordWording, kind_of_reason
+from artemis_builtins.messages.records import RecordWording
 from artemis_builtins.messages.templates import KINDS, Template, Templates
 from artemis_builtins.messages.vocabulary import VOCABULARY
 from artemis_hookspecs import (
@@ -35,7 +36,7 @@ class _Language(NamedTuple):
 
 class Catalogs:
     def __init__(self, host: HostAPI) -> None:
-        self._settings, self._modes = host.settings, host.tasks.modes
+        self._settings, self._modes, self._packages = host.settings, host.tasks.modes, host.packages
         self._files: dict[str, list[Contribution[Path]]] = defaultdict(list, en=[])
         for folder in host.collect(hooks.artemis_catalogs):
             for path in sorted(Path(folder.value).glob("*.po")):
@@ -76,11 +77,19 @@ class Catalogs:
         return templates.translate(text, kind) if templates else text
 
     def reason(self, task: Task, language: str) -> str:
-        return self.sentence(task.reason, language, kind_of_reason(task, self._modes))
+        ran_here = task.mode in self._modes
+        return self.sentence(task.reason, language, "sentence" if ran_here else "frame")
 
     def worded(self, task: TaskRecord, language: str) -> TaskRecord:
-        templates = self._language(language).templates
-        return RecordWording(task, templates, self._modes).record() if templates else task
+        if not (templates := self._language(language).templates):
+            return task
+        outsiders = {pin.id for pin in task.pins if pin.id not in self._bundled}
+        return RecordWording(task, templates, task.mode in self._modes, outsiders).record()
+
+    @cached_property
+    def _bundled(self) -> Set[str]:
+        """Only an extension can bring a catalog for its package's words."""
+        return {package.id for package in self._packages.list() if package.bundled}
 
 
 def _merge(files: Sequence[Contribution[Path]]) -> _Language:

@@ -77,7 +77,7 @@ class Templates:
         return bool(self._by_keyword)
 
     def translate(self, text: str, kind: str, kept: frozenset[str] | None = None) -> str:
-        """`kept` are the names of the case's steps that only look like generated titles.
+        """`kept` are texts that only look like the host's, at whatever depth they occur.
 
         Where they are not known, no title inside a sentence is translated.
         """
@@ -94,6 +94,7 @@ class Templates:
             for template in self._by_keyword.get(word, ()):
                 if all(text in line for text in template.fixed):
                     possible[template.kind].append(template)
+        possible["sentence"] += possible["frame"]
         if kind == "problem":
             possible[kind := "sentence"] += possible["problem"]
         if kept is None and kind != "step":

@@ -20,6 +20,7 @@ from artemis_hookspecs import (
     PluginError,
     Receipt,
     Reports,
+    Scripts,
     Source,
     TaskFilter,
     Verdict,
@@ -131,16 +132,36 @@ def test_the_kernels_objection_is_translated_and_another_runners_step_is_not(tmp
     assert shown.steps[0].name == "click the link"
 
 
-def test_a_tools_words_are_not_taken_for_a_scripts_or_a_case_files(tmp_path):
-    reply = Receipt("failed", summary="type mismatch", error=CallError("x", "Cart: is empty"))
+def test_a_steps_name_that_holds_a_sentence_of_the_hosts_stays_too(host, screen):
+    _task, shown = run(host, screen, "{name: 'Upload: the disk is full', expect: 完成}")
+    assert shown.reason.startswith("第 2 步（Upload: the disk is full）：预期")
+
+
+def test_an_installed_packages_answer_stays_also_inside_the_reason(tmp_path):
+    summary, message = "Stopped early: 3 of 5 rows", "npm exited with 1"
 
     def play(run):
         with run.step("Pay"):
-            stage.call("request", reply)
+            stage.call("request", Receipt("failed", summary=summary, error=CallError("x", message)))
+        return Verdict("failed", f"stage.request failed: {message}")
 
     with staged(tmp_path) as stage:
-        [call] = stage.host.get(Messages).worded(stage.run(play), "zh").calls
-    assert (call.summary, call.error.message) == ("type mismatch", "Cart: is empty")
+        shown = stage.host.get(Messages).worded(stage.run(play), "zh")
+    assert [(call.summary, call.error.message) for call in shown.calls] == [(summary, message)]
+    assert shown.reason == f"stage.request 执行失败：{message}"
+
+
+def test_a_check_that_the_host_made_for_another_runner_is_translated(host, tmp_path):
+    host.packages.enable("files")
+    case = Case("A", "T", plugins="files", settings={"packages.files.root": str(tmp_path)})
+    with host.get(Journal).open("robot") as log:
+        stage = host.get(Scripts).stage((task := log.begin(case)).drive(case))
+        stage.perform({"call": "files.list"})
+        done = stage.perform({"expect": {"outcome": "failed"}})
+        task.end("failed", f"{done.title}: {done.reason}", checks=[done.check])
+    shown = host.get(Messages).worded(host.tasks.get(task.id), "zh")
+    assert shown.reason == f"{shown.steps[1].name}：{shown.steps[1].error}"
+    assert shown.reason.startswith("检查 {outcome: failed}：预期调用结果")
 
 
 @pytest.mark.parametrize("status", ["failed", "broken", "skipped"])
@@ -170,8 +191,10 @@ def test_why_the_host_ended_another_runners_task_is_translated(host):
     with host.get(Journal).open("robot") as log:
         log.plan([Case("A", "Begun"), Case("B", "Never begun")])
         log.begin(Case("A", "Begun"))
-    tasks = host.tasks.list(TaskFilter(batch_id=log.id))
-    assert [english_in(host.get(Messages).reason(task, "zh")) for task in tasks] == [[], []]
+        log.begin(Case("C", "Gave up")).end("interrupted", "Upload: the disk is full")
+    tasks = host.tasks.list(TaskFilter(batch_id=log.id), oldest_first=True)
+    reasons = [host.get(Messages).reason(task, "zh") for task in tasks]
+    assert [*map(english_in, reasons[:2]), reasons[2]] == [[], [], "Upload: the disk is full"]
 
 
 def test_each_fault_of_a_case_file_is_translated_and_keeps_its_place(host, chinese, tmp_path):
@@ -203,6 +226,11 @@ def test_each_fault_of_a_case_file_is_translated_and_keeps_its_place(host, chine
             "{role: text, name: c: 3}, {role: text, name: d} (replayed: the script of task ab12)",
             "N：预期出现 {name: a: 1}，但没有找到；最接近的是：{role: text, name: b: 2}, "
             "{role: text, name: c: 3}, {role: text, name: d}（已回放任务 ab12 的脚本）",
+        ),
+        (
+            "the model gave 4 unusable replies in a row; the last: 'Entr' is no key; "
+            "did you mean 'Enter'?",
+            "模型连续 4 次给出无法使用的回复；最后一次：“Entr”不是有效的按键；是否想写“Enter”？",
         ),
         ("step # (type mismatch): it was cancelled", "第 # 步（type mismatch）：任务已取消"),
     ],
