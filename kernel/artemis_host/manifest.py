@@ -206,6 +206,9 @@ def _tools(capabilities: Capabilities) -> Iterator[Problem]:
             Draft202012Validator.check_schema(dict(tool.parameters))
         except SchemaError as error:
             yield Problem(f"{where}.parameters", f"is not a JSON Schema: {error.message}")
+        # jsonschema catches only `re.error` when it compiles a pattern.
+        except (OverflowError, RecursionError, ValueError) as error:
+            yield Problem(f"{where}.parameters", f"is not a JSON Schema: in a pattern, {error}")
         if tool.parameters.get("type") != "object":
             yield Problem(f"{where}.parameters", 'needs "type": "object"')
 

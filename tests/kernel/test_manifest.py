@@ -142,6 +142,10 @@ SAVE = "capabilities.tools.save"
         (TOOLS, f"{SAVE}.timeout_seconds", 0, "must be above 0"),
         (TOOLS, f"{SAVE}.retry", "always", f"{SAVE}.retry: must be one of"),
         (TOOLS, f"{SAVE}.parameters", {"type": "object", "required": 3}, "not a JSON Schema"),
+        *(
+            (TOOLS, f"{SAVE}.parameters", {"type": "object", "pattern": it}, "not a JSON Schema")
+            for it in ("(", "a{99999999999}", "(?a)(?u)a", "(" * 2000 + ")" * 2000)
+        ),
         (TOOLS, "mcp.args", ["${settings.rot}"], "mcp.args[0]: ${settings.rot} is unknown"),
         (TOOLS, "mcp.transport", "http", "mcp.transport: must be one of stdio"),
         (TOOLS, "resources", ["workspace"], "must be a kind and a name"),
