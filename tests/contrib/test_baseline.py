@@ -98,6 +98,7 @@ def test_pixels_are_counted_exactly(compare, image, arguments, outcome, changed)
 def test_nothing_matches_that_was_not_really_compared(compare, folder):
     (folder / "cut.png").write_bytes((folder / "首页.png").read_bytes()[:60])
     screen().save(folder / "eps.png", "EPS")
+    screen().save(folder / "tiff.png", "TIFF")
     refusals = [
         ("no_picture", {"calls": ()}),
         ("no_picture", {"calls": ("look", "act")}),
@@ -109,12 +110,14 @@ def test_nothing_matches_that_was_not_really_compared(compare, folder):
         ("no_baseline", {"name": "other"}),
         ("unusable_baseline", {"name": "cut"}),
         ("unusable_baseline", {"name": "eps"}),
+        ("unusable_baseline", {"name": "tiff"}),
         ("invalid_name", {"name": "../基准/首页"}),
     ]
     calls = [compare(screen(), **options) for _, options in refusals]
     assert [call.error.code for call in calls] == [code for code, _ in refusals]
     assert {call.outcome for call in calls} == {"not_executed"}
-    assert sorted(path.name for path in folder.iterdir()) == ["cut.png", "eps.png", "首页.png"]
+    left = sorted(path.name for path in folder.iterdir())
+    assert left == ["cut.png", "eps.png", "tiff.png", "首页.png"]
 
 
 def test_page_and_word_show_the_pictures_of_that_day(host, case, folder, page, tmp_path):

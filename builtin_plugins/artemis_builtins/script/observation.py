@@ -117,7 +117,7 @@ class Observation:
     def pixels(self) -> Image.Image:
         assert self.picture
         try:
-            with open_picture(self.picture.path) as picture:
+            with open_picture(self.picture.path, screenshot=True) as picture:
                 # Compared first: a few bytes can declare a picture that fills the memory.
                 if picture.size == (self.data["width"], self.data["height"]):
                     return picture.convert("RGB")

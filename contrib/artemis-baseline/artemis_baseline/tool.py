@@ -124,7 +124,7 @@ class Session:
 
 def _read(path: Path, code: str) -> Image.Image:
     try:
-        with open_picture(path) as picture:
+        with open_picture(path, screenshot=True) as picture:
             return picture.convert("RGB")
     except ValueError as error:
         raise Refused(code, f"{path} is no readable picture: {error}") from None

@@ -44,7 +44,7 @@ def picture(trial: PackageTrial) -> str:
     seen = stage.begin("Picture")
     taken = picture_of(seen)
     stage.aim(seen, START)
-    with open_picture(taken.path) as opened:
+    with open_picture(taken.path, screenshot=True) as opened:
         width, height = opened.size
     view, target = taken.view, f"window:{stage.window['window_id']}"
     stated = view and (view.target, view.capture_id, view.width, view.height)

@@ -113,7 +113,7 @@ def picture_of(call: Call) -> Evidence:
 
 
 def find(picture: Evidence, colour: Colour) -> tuple[int, int, int, int] | None:
-    with open_picture(picture.path) as opened:
+    with open_picture(picture.path, screenshot=True) as opened:
         return box_of(opened.convert("RGB"), colour)
 
 
