@@ -96,7 +96,8 @@ class Templates:
                     possible[template.kind].append(template)
         possible["sentence"] += possible["frame"]
         if kind == "problem":
-            possible[kind := "sentence"] += possible["problem"]
+            possible["sentence"] += possible["problem"]
+            kind = "sentence"
         if kept is None and kind != "step":
             possible.pop("step", None)
         if not any(each.keyword for templates in possible.values() for each in templates):

@@ -132,6 +132,17 @@ def test_the_kernels_objection_is_translated_and_another_runners_step_is_not(tmp
     assert shown.steps[0].name == "click the link"
 
 
+def test_a_generated_title_inside_a_sentence_is_translated_where_the_case_is_known(tmp_path):
+    def play(run):
+        with run.step("repair: click button Pay"):
+            return Verdict("failed", "step 1 (wait 2 s): it was cancelled")
+
+    with staged(tmp_path) as stage:
+        shown = stage.host.get(Messages).worded(stage.run(play), "zh")
+    assert shown.steps[0].name == "修复：点击 button Pay"
+    assert shown.reason == "第 1 步（等待 2 秒）：任务已取消"
+
+
 def test_a_steps_name_that_holds_a_sentence_of_the_hosts_stays_too(host, screen):
     _task, shown = run(host, screen, "{name: 'Upload: the disk is full', expect: 完成}")
     assert shown.reason.startswith("第 2 步（Upload: the disk is full）：预期")
@@ -232,6 +243,8 @@ def test_each_fault_of_a_case_file_is_translated_and_keeps_its_place(host, chine
             "did you mean 'Enter'?",
             "模型连续 4 次给出无法使用的回复；最后一次：“Entr”不是有效的按键；是否想写“Enter”？",
         ),
+        ("repair: click button Pay", "修复：click button Pay"),
+        ("step # (wait # s): it was cancelled", "第 # 步（wait # s）：任务已取消"),
         ("step # (type mismatch): it was cancelled", "第 # 步（type mismatch）：任务已取消"),
     ],
 )
